@@ -1,0 +1,108 @@
+-- The result of a study: plain data that prints as a table, saves by extension and loads again.
+local file = require "tumble.output.file"
+local input = require "tumble.input"
+local json = require "tumble.output.json"
+local native = require "tumble.native"
+
+local result = {}
+
+local FORMAT = 1
+
+-- The scene that each result of this process came from, for its replay. It is code, so it is never saved.
+---@type table<table, table>
+local scenes = setmetatable({}, { __mode = "k" })
+
+---@param data table
+---@param options table
+---@param extension string
+---@return string
+local function picture(data, options, extension)
+  return require("tumble.output.gnuplot").draw(require "tumble.output.figure"(data, options), extension)
+end
+
+---@type table<string, fun(data: table, options: table, extension: string): string>
+local WRITERS = {
+  json = function(data) return json.encode(data) .. "\n" end,
+  csv = function(data) return require("tumble.output.csv").result(data) end,
+  tex = function(data, options) return require "tumble.output.latex"(data, options) end,
+  svg = picture,
+  png = picture,
+  pdf = picture,
+  html = function(data, options) return require "tumble.output.report"(data, options, scenes[data]) end,
+}
+
+---@param data table
+---@param format "table"|"csv"|"json"
+---@return string text that ends in a newline
+function result.render(data, format)
+  if input.choice("format", format, { "table", "csv", "json" }) ~= "table" then
+    return WRITERS[format](data, {}, format)
+  end
+  return (require "tumble.output.text"(data):gsub("\n*$", "\n", 1))
+end
+
+---Whether a result could be saved there, so that a wrong destination is refused before a study runs.
+---@param path string
+---@param _kind? string of result; every kind can be saved in every format
+---@return true? fine
+---@return string? error
+function result.check_destination(path, _kind)
+  local extension = file.extension(path)
+  if not WRITERS[extension] then
+    local problem = input.unknown("extension", extension, input.keys(WRITERS))
+    return nil, ("cannot save %s: %s"):format(input.show(path), problem)
+  end
+  local draft <close>, problem = file.draft(path)
+  if not draft then return nil, problem end
+  return true
+end
+
+local methods = {}
+
+---Saves the result in the format that the path's extension names.
+---@param self table
+---@param path string
+---@param options? table
+methods.save = native.public(function(self, path, options)
+  if type(self) ~= "table" then input.refuse "save is a method: call it as result:save(path)" end
+  local fine, problem = result.check_destination(input.typed("path", path, "string"))
+  if not fine then input.refuse("%s", problem) end
+  local extension = file.extension(path)
+  file.save(path, WRITERS[extension](self, options or {}, extension))
+end)
+
+local Result = {
+  __name = "result",
+  __index = methods,
+  __tostring = function(self) return result.render(self, "table"):sub(1, -2) end,
+}
+
+---Gives plain data its `tostring` and `save`.
+---@generic T: table
+---@param data T
+---@param scene? table the resolved scene that was studied, which the report replays
+---@return T
+function result.new(data, scene)
+  scenes[data] = scene
+  return setmetatable(data, Result)
+end
+
+---Reads a result that was saved as JSON.
+---@param path string
+---@return table
+function result.load(path)
+  local data, problem = json.decode(file.read(input.typed("path", path, "string")))
+  if not data then return input.refuse("%s is not a whole JSON file: %s", input.show(path), problem) end
+  if math.type(data.format) == "integer" and data.format > FORMAT then
+    input.refuse(
+      "%s has format %d, and needs a newer tumble: this one reads format %d",
+      input.show(path),
+      data.format,
+      FORMAT
+    )
+  end
+  if data.format ~= FORMAT then input.refuse("%s is not a result of tumble", input.show(path)) end
+  return result.new(data)
+end
+
+return result
