@@ -1,0 +1,59 @@
+-- How plots, tables and pages name things, so that they agree.
+local number = require "tumble.output.number"
+
+local words = {}
+
+---The quantities of an error, in the order that tables show them.
+words.quantities = { "position", "velocity", "orientation", "angular_velocity", "energy", "angular_momentum", "deformation" }
+
+---The quantities that have a measured order.
+words.motions = { "position", "velocity", "orientation", "angular_velocity" }
+
+local NAMES = { angular_velocity = "angular velocity", angular_momentum = "angular momentum" }
+local SIZES = { orientation = "orientation error (rad)", deformation = "deformation of the attitude matrix" }
+
+---@param quantity string
+---@return string
+function words.name(quantity) return NAMES[quantity] or quantity end
+
+---@param quantity string
+---@return string
+function words.error(quantity) return SIZES[quantity] or words.name(quantity) .. " error" end
+
+---@param value number
+---@return string
+function words.short(value) return number.format("%.6g", value) end
+
+---@param value number
+---@return string
+function words.rough(value) return number.format("%.3g", value) end
+
+---A method's label beside its time, which says so if that is the time of Lua code.
+---@param method tumble.Entry
+---@return string
+function words.timed(method) return method.label .. (method.language == "Lua" and " (timed in Lua)" or "") end
+
+---@param result tumble.Advice
+---@return string
+local function goal(result)
+  if result.dt then return "step " .. words.short(result.dt) end
+  local tolerance, bounds = result.tolerance, {}
+  if type(tolerance) == "number" then return "tolerance " .. words.short(tolerance) end
+  for _, quantity in ipairs(words.quantities) do
+    local bound = (tolerance or {})[quantity]
+    bounds[#bounds + 1] = bound and ("%s within %s"):format(words.name(quantity), words.short(bound))
+  end
+  return table.concat(bounds, ", ")
+end
+
+---What a result's errors or series were measured on.
+---@param result table
+---@return string
+function words.setting(result)
+  local span = words.short(result.duration)
+  if result.kind == "drift" then return ("%s, step %s"):format(result.scene, words.short(result.dt)) end
+  local subject = result.kind == "advise" and ("%s, %s"):format(result.scene, goal(result)) or result.scene
+  return (result.over == "path" and "%s, largest error up to t = %s" or "%s, error at t = %s"):format(subject, span)
+end
+
+return words
