@@ -13,12 +13,12 @@ local FORMAT = 1
 local scenes = setmetatable({}, { __mode = "k" })
 
 ---@param data table
----@param options table
----@param extension string
+---@param options tumble.SaveOptions
+---@param format "svg"|"png"|"pdf"
 ---@return string
-local function picture(data, options, extension)
-  return require("tumble.output.gnuplot").draw(require "tumble.output.figure"(data, options), extension)
-end
+local function picture(data, options, format) return require "tumble.output.chart"(data, options, format) end
+
+local PLOTTED = { svg = true, png = true, pdf = true, html = true }
 
 ---@type table<string, fun(data: table, options: table, extension: string): string>
 local WRITERS = {
@@ -54,6 +54,7 @@ function result.check_destination(path, _kind)
   end
   local draft <close>, problem = file.draft(path)
   if not draft then return nil, problem end
+  if PLOTTED[extension] then return require("tumble.output.gnuplot").find() end
   return true
 end
 
@@ -62,13 +63,13 @@ local methods = {}
 ---Saves the result in the format that the path's extension names.
 ---@param self table
 ---@param path string
----@param options? table
+---@param options? tumble.SaveOptions
 methods.save = native.public(function(self, path, options)
   if type(self) ~= "table" then input.refuse "save is a method: call it as result:save(path)" end
   local fine, problem = result.check_destination(input.typed("path", path, "string"))
   if not fine then input.refuse("%s", problem) end
   local extension = file.extension(path)
-  file.save(path, WRITERS[extension](self, options or {}, extension))
+  file.save(path, WRITERS[extension](self, require("tumble.output.settings").check(options, self.kind), extension))
 end)
 
 local Result = {
@@ -102,6 +103,8 @@ function result.load(path)
     )
   end
   if data.format ~= FORMAT then input.refuse("%s is not a result of tumble", input.show(path)) end
+  problem = require "tumble.output.schema"(data)
+  if problem then input.refuse("%s is not a sound result of a study: %s", input.show(path), problem) end
   return result.new(data)
 end
 

@@ -62,7 +62,9 @@ function axis.ticks(self, most)
     for digit = 1, decades < 7 and 9 or 1 do
       local named = digit == 1 and power % stride == 0 or 3 * decades <= most - 1 and (digit == 2 or digit == 5)
       local label = named and tick_label(digit, power, plain) or ""
-      if named or decades < 40 then ticks[#ticks + 1] = ("'%s' %de%d %d"):format(label, digit, power, named and 0 or 1) end
+      if named or decades < 40 then
+        ticks[#ticks + 1] = ("'%s' %de%d %d"):format(label, digit, power, named and 0 or 1)
+      end
     end
   end
   return "(" .. table.concat(ticks, ", ") .. ")"

@@ -47,7 +47,9 @@ end
 ---@param x number
 ---@param y number
 ---@return string position
-function Canvas:at(x, y) return ("screen %s, %s"):format(number.exact(x / self.width), number.exact(1 - y / self.height)) end
+function Canvas:at(x, y)
+  return ("screen %s, %s"):format(number.exact(x / self.width), number.exact(1 - y / self.height))
+end
 
 ---Starts a panel with these edges.
 ---@param left number
@@ -96,8 +98,13 @@ end
 ---@return integer top where the room below the title begins
 local function new_canvas(title, size, width, height)
   local top = title ~= "" and TITLE or 0
-  local canvas = setmetatable({ STYLE, width = size and size[1] or width, height = size and size[2] or height + top }, Canvas)
-  canvas:add("set label %s at %s center noenhanced", quote(fitted(title, canvas.width)), canvas:at(canvas.width / 2, 16))
+  local canvas =
+    setmetatable({ STYLE, width = size and size[1] or width, height = size and size[2] or height + top }, Canvas)
+  canvas:add(
+    "set label %s at %s center noenhanced",
+    quote(fitted(title, canvas.width)),
+    canvas:at(canvas.width / 2, 16)
+  )
   return canvas, top
 end
 
@@ -117,11 +124,19 @@ end
 ---@param figure tumble.Figure
 ---@param curves tumble.Curve[]
 local function annotate(canvas, figure, curves)
-  local floor = figure.floor and figure.y.from < figure.y.to and math.min(axis.place(figure.y, figure.floor.value), 1) or 0
+  local floor = figure.floor and figure.y.from < figure.y.to and math.min(axis.place(figure.y, figure.floor.value), 1)
+    or 0
   if floor > 0 then
-    canvas:add("set object rectangle from graph 0, 0 to graph 1, %s behind fillcolor '#eeeeee' fillstyle solid noborder", floor)
+    canvas:add(
+      "set object rectangle from graph 0, 0 to graph 1, %s behind fillcolor '#eeeeee' fillstyle solid noborder",
+      floor
+    )
     local corner = figure.slope == -1 and "0.015, 0 left" or "0.985, 0 right"
-    canvas:add("set label %s at graph %s offset 0, 0.7 textcolor '#555555' noenhanced", quote(figure.floor.label), corner)
+    canvas:add(
+      "set label %s at graph %s offset 0, 0.7 textcolor '#555555' noenhanced",
+      quote(figure.floor.label),
+      corner
+    )
   end
   for _, guide in ipairs(figure.slope and guides(figure, curves) or {}) do
     local from, to = guide.line[1], guide.line[2]
@@ -144,7 +159,12 @@ local function plot_curves(canvas, curves, legend)
     end
     canvas:add "END"
     local at = canvas:at(legend.left + (i - 1) // legend.rows * legend.pitch, legend.top + (i - 1) % legend.rows * LINE)
-    plots[i + 1] = ("%s with %s title %s at %s"):format(source, style, quote(fitted(curve.label, legend.pitch - SAMPLE + LETTER)), at)
+    plots[i + 1] = ("%s with %s title %s at %s"):format(
+      source,
+      style,
+      quote(fitted(curve.label, legend.pitch - SAMPLE + LETTER)),
+      at
+    )
   end
   canvas:add("plot %s\nunset label; unset arrow; unset object", table.concat(plots, ", "))
 end
@@ -175,7 +195,11 @@ local function draw_curves(figure, options)
     local middle = left + (LEFT + cell - RIGHT) / 2
     canvas:panel(left + LEFT, high, left + cell - RIGHT, high + tall)
     canvas:add("set label %s at %s center noenhanced", quote(figure.x.label), canvas:at(middle, high + tall + 37))
-    canvas:add("set label %s at %s center rotate noenhanced", quote(figure.y.label), canvas:at(left + 13, high + tall / 2))
+    canvas:add(
+      "set label %s at %s center rotate noenhanced",
+      quote(figure.y.label),
+      canvas:at(left + 13, high + tall / 2)
+    )
     annotate(canvas, figure, curves)
     local start = math.min(middle - columns * pitch / 2, left + cell - columns * pitch) + SAMPLE - 8
     plot_curves(canvas, curves, { left = start, top = high + tall + BELOW + LINE / 2, rows = rows, pitch = pitch })
@@ -198,11 +222,24 @@ local function draw_rows(figure, options)
   canvas:add("set yrange [%s:0]; unset ytics", #rows + 1)
   local dots, room = {}, { [true] = 100, [false] = right - left }
   for i, row in ipairs(rows) do
-    canvas:add("set label %s at graph 0, first %s right offset -1, 0 noenhanced", quote(fitted(row.label, left - 10)), i)
+    canvas:add(
+      "set label %s at graph 0, first %s right offset -1, 0 noenhanced",
+      quote(fitted(row.label, left - 10)),
+      i
+    )
     local note = quote(fitted(row.note, room[row.value ~= nil]))
-    canvas:add("set label %s at graph %s, first %s offset 1, 0 front textcolor '#555555' noenhanced", note, row.value and 1 or 0, i)
+    canvas:add(
+      "set label %s at graph %s, first %s offset 1, 0 front textcolor '#555555' noenhanced",
+      note,
+      row.value and 1 or 0,
+      i
+    )
     if row.value then
-      canvas:add("set arrow from graph 0, first %s to graph 1, first %s nohead linecolor '#bbbbbb' dashtype (1,3)", i, i)
+      canvas:add(
+        "set arrow from graph 0, first %s to graph 1, first %s nohead linecolor '#bbbbbb' dashtype (1,3)",
+        i,
+        i
+      )
       dots[#dots + 1] = ("%s %d\n"):format(number.exact(row.value), i)
     end
   end

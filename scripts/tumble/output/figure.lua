@@ -70,7 +70,8 @@ local function compare(result, options)
   local x, y = options.x or "dt", input.choice("y", options.y or result.quantity, words.quantities)
   local curves = {}
   for i, method in ipairs(result.methods) do
-    local curve = { label = x == "seconds" and words.timed(method) or method.label, points = {}, order = method.orders[y] }
+    local curve =
+      { label = x == "seconds" and words.timed(method) or method.label, points = {}, order = method.orders[y] }
     local finished = false
     for k, run in ipairs(method.runs) do
       curve.points[k] = run.error and { run[x], run.error[y] } or false
@@ -80,7 +81,8 @@ local function compare(result, options)
     curves[i] = curve
   end
   local by_reference = result.reference.kind == "numerical" and y ~= "deformation"
-  local floor = { value = result.floor[y] or 0, label = by_reference and "round-off and the reference's error" or "round-off" }
+  local floor =
+    { value = result.floor[y] or 0, label = by_reference and "round-off and the reference's error" or "round-off" }
   local figure = { curves = curves, slope = x == "dt" and 1 or -1, floor = floor }
   local size = result.extent[y] or 0
   return frame(figure, result, options, { COSTS[x], words.error(y) }, CEILING * (size > 0 and size or 1))
@@ -112,7 +114,8 @@ end
 ---@param options tumble.SaveOptions
 ---@return tumble.Figure
 local function drift(result, options)
-  local y = input.choice("y", options.y or "energy", table.move(result.quantities, 1, #result.quantities, 2, { "deformation" }))
+  local y =
+    input.choice("y", options.y or "energy", table.move(result.quantities, 1, #result.quantities, 2, { "deformation" }))
   local curves = {}
   for i, method in ipairs(result.methods) do
     local points = series_points(method.series.time, method.series[y], options, result.duration)

@@ -25,7 +25,9 @@ local settings = {}
 ---@param check fun(name: string, value: any): number
 ---@return number[]
 local function pair(name, value, check)
-  if type(value) ~= "table" or #value ~= 2 then input.refuse("%s must be two numbers, got %s", name, input.show(value)) end
+  if type(value) ~= "table" or #value ~= 2 then
+    input.refuse("%s must be two numbers, got %s", name, input.show(value))
+  end
   return { check(name, value[1]), check(name, value[2]) }
 end
 

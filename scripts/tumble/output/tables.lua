@@ -57,7 +57,8 @@ local function runs(result, options)
     for k, run in ipairs(method.runs) do
       local size = run.error and run.error[quantity] or run.status
       local work = run.evaluations and tostring(run.evaluations) or NONE
-      rows[#rows + 1] = { k == 1 and words.timed(method) or "", run.dt, tostring(run.steps), size, work, run.seconds or NONE }
+      rows[#rows + 1] =
+        { k == 1 and words.timed(method) or "", run.dt, tostring(run.steps), size, work, run.seconds or NONE }
     end
   end
   local head = { "method", "step", "steps", words.error(quantity), "evaluations", "time (s)" }
@@ -67,17 +68,25 @@ end
 ---@param result tumble.Drift
 ---@return tumble.Table
 local function trends(result)
-  local head, rows, text = { "method", "quantity", "largest change", "trend", "run" }, {}, { true, true, false, true, true }
+  local head, rows, text =
+    { "method", "quantity", "largest change", "trend", "run" }, {}, { true, true, false, true, true }
   for _, method in ipairs(result.methods) do
     local status = method.status == "diverged" and "diverged at t = " .. words.short(method.reached) or method.status
     for k, quantity in ipairs(result.quantities) do
       local size, trend = method.largest[quantity] or NONE, method.trend[quantity] or NONE
       rows[#rows + 1] = { k == 1 and method.label or "", words.name(quantity), size, trend, k == 1 and status or "" }
     end
-    if method.attitude == "matrix" then rows[#rows + 1] = { "", "deformation", method.largest.deformation or NONE, "", "" } end
+    if method.attitude == "matrix" then
+      rows[#rows + 1] = { "", "deformation", method.largest.deformation or NONE, "", "" }
+    end
   end
   local caption = "Change from the start, relative to each quantity's scale: %s, up to t = %s."
-  return { caption = caption:format(words.setting(result), words.short(result.duration)), head = head, rows = rows, text = text }
+  return {
+    caption = caption:format(words.setting(result), words.short(result.duration)),
+    head = head,
+    rows = rows,
+    text = text,
+  }
 end
 
 ---@param result tumble.Advice

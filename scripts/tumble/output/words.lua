@@ -4,7 +4,8 @@ local number = require "tumble.output.number"
 local words = {}
 
 ---The quantities of an error, in the order that tables show them.
-words.quantities = { "position", "velocity", "orientation", "angular_velocity", "energy", "angular_momentum", "deformation" }
+words.quantities =
+  { "position", "velocity", "orientation", "angular_velocity", "energy", "angular_momentum", "deformation" }
 
 ---The quantities that have a measured order.
 words.motions = { "position", "velocity", "orientation", "angular_velocity" }
