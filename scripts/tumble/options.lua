@@ -131,7 +131,7 @@ function options.parse(name, command, words)
   return args
 end
 
----The scene and its settings, as a study or `require("tumble.study.problem").new` takes them.
+---The scene and its settings, as a study takes them.
 ---Call it before `options.methods`, since a scene's file may define methods.
 ---@param args table
 ---@return { scene: tumble.Scene, duration: number?, params: table, seed: integer? }
@@ -218,9 +218,10 @@ function options.study(kind, args, fields)
   fields.methods, fields.over = options.methods(args), args.over
   local measure = require "tumble.study.measure"
   options.check_outputs(args, kind, kind == "drift" and measure.followed(fields.scene, true) or measure.quantities)
-  local request = options.usage(require("tumble.study.request")[kind], fields)
-  request.command = args.command_line
-  return options.deliver(args, require("tumble.study.session").run(kind, request))
+  options.usage(require("tumble.study.request")[kind], fields)
+  local result = require("tumble.study." .. kind)(fields)
+  result.command = args.command_line
+  return options.deliver(args, result)
 end
 
 return options

@@ -42,8 +42,7 @@
 ---@field language "C"|"Lua" the times of a method in Lua are not comparable with the others
 ---@field precision "double"|"single"
 ---@field attitude "quat"|"matrix"
----@field claimed_order? number the one that applies to this scene; nil if none is claimed or the method is exact
----@field exact? true the method claims to be exact on this scene
+---@field claimed_order? number the one that applies to this scene; math.huge for an exact method, nil if none is claimed
 
 ---@class tumble.Run
 ---@field dt number the step really used
@@ -60,12 +59,13 @@
 ---@field orders table<tumble.Motion, number> measured; nil where nothing can be measured
 ---@field order? number the lowest of those
 ---@field reason? string why there is no order, as a clause in lower case
+---@field caveat? string what to know about the order that there is, likewise
 
 ---@class tumble.Comparison: tumble.Result
 ---@field over "end"|"path"
 ---@field reference tumble.Reference
 ---@field quantity tumble.Motion the one to show first: "orientation" where bodies turn, otherwise "position"
----@field extent tumble.Amounts each quantity's largest size along the path; never 0 for a quantity that can err
+---@field extent tumble.Amounts each quantity's largest size along the path
 ---@field floor tumble.Amounts errors below this are round-off in double precision, or the reference's
 ---@field methods tumble.Compared[]
 

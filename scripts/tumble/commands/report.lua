@@ -1,0 +1,23 @@
+local options = require "tumble.options"
+
+---@type tumble.Command
+return {
+  description = "Merge saved results of one problem, measure their orders anew, and print or draw them.",
+  examples = {
+    "tumble report parts/*.json --out all.json --out all.html",
+    "tumble report study.json --x evaluations --y energy --out cost.pdf",
+  },
+  configure = function(parser)
+    parser:argument("results", "Results that --out saved as JSON."):argname("RESULT.json"):args "+"
+    options.add(parser, "format", "out", "axes")
+  end,
+  run = function(args)
+    local parts = {}
+    for i, path in ipairs(args.results) do
+      parts[i] = require("tumble.result").load(path)
+    end
+    local followed = parts[1].quantities and { "deformation", table.unpack(parts[1].quantities) }
+    options.check_outputs(args, parts[1].kind, followed or require("tumble.study.measure").quantities)
+    return options.deliver(args, require "tumble.study.merge"(parts, args.results))
+  end,
+}

@@ -1,0 +1,43 @@
+-- What surrounds every study: the progress line, and the caller's random numbers.
+local native = require "tumble.native"
+
+local session = {}
+
+local QUIET_SECONDS = 1
+local ERASE_LINE = "\r\27[K"
+
+---@type { started: number, shown: boolean? }?
+local current
+
+---Shows what is being done, on a terminal and once the study has proved long.
+---@param format string
+---@param ... any
+function session.progress(format, ...)
+  if not current then return end
+  local now = native.clock()
+  if now - current.started < QUIET_SECONDS or not native.isatty(io.stderr) then return end
+  current.shown = true
+  local line = ("tumble: %d s, %s"):format(math.floor(now - current.started), format:format(...):gsub("%c", " "))
+  io.stderr:write(ERASE_LINE, line:sub(1, 79))
+end
+
+---Erases the progress line.
+function session.clear()
+  if current and current.shown then io.stderr:write(ERASE_LINE) end
+end
+
+---@return table guard for a to-be-closed variable
+function session.open()
+  -- A study reseeds the generator. Without this, a caller that draws between studies would get one number for ever.
+  local outer, callers_seed = current, math.random(0)
+  current = { started = native.clock() }
+  return setmetatable({}, {
+    __close = function()
+      session.clear()
+      current = outer
+      math.randomseed(callers_seed)
+    end,
+  })
+end
+
+return session

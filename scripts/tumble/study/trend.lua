@@ -1,0 +1,31 @@
+-- What a quantity that should be constant does over a long run.
+local trend = {}
+
+---The change that rounding alone can explain.
+---@param steps integer
+---@param precision "double"|"single"
+---@return number relative
+function trend.round_off(steps, precision)
+  -- In single precision 5e-7 for each step would excuse any drift, so there the errors must add up as a random walk.
+  return precision == "single" and 5e-7 * math.sqrt(steps + 10) or 1e-15 * (steps + 10)
+end
+
+---@param changes number[] from the start, at about even times
+---@param round_off number
+---@return "round-off"|"bounded"|"drifting"
+function trend.classify(changes, round_off)
+  local peaks, nearest = { 0, 0, 0, 0 }, math.huge
+  for i, change in ipairs(changes) do
+    local quarter = math.ceil(4 * i / #changes)
+    peaks[quarter] = math.max(peaks[quarter], math.abs(change))
+    if quarter > 2 then nearest = math.min(nearest, change * (changes[i - 1] or 0) < 0 and 0 or math.abs(change)) end
+  end
+  local peak = math.max(table.unpack(peaks))
+  if peak <= round_off then return "round-off" end
+  local stays_away = nearest > 0.2 * peak
+  -- Swings that widen steadily pass through zero, and are a drift all the same. So is growth that comes late.
+  local widens = peaks[4] > 1.5 * peaks[2] and peaks[4] > 1.1 * peaks[3] and peaks[3] > 1.1 * peaks[2]
+  return (stays_away or widens) and "drifting" or "bounded"
+end
+
+return trend
