@@ -1,0 +1,162 @@
+/* What a step works on: a span of bodies, their states, and the loads on them. See tumble/method.h. */
+#ifndef TUMBLE_CONTEXT_H
+#define TUMBLE_CONTEXT_H
+
+#include "rotation.h"
+
+/* How tb_rates and tb_shift move the attitude. */
+typedef enum {
+  TB_MATRIX,     /* on the nine entries of R, whose rate is R [w] */
+  TB_QUATERNION, /* on the four entries of q, whose rate is q w / 2 */
+  TB_LIE,        /* as q E(theta), where the rate of theta is taken to be w */
+} tb_attitude;
+
+/* A state, or its rate of change. x and v are in world axes, and w in principal axes. */
+typedef struct {
+  tb_vec x, v, w;
+  tb_quat q;    /* unless TB_MATRIX */
+  tb_vec theta; /* TB_LIE, in a stage or a rate */
+  tb_mat R;     /* TB_MATRIX */
+} tb_state;
+
+/* F / m in world axes, gravity included, and the torque times the inverse inertia in principal axes. */
+typedef struct {
+  tb_vec linear, angular;
+} tb_acceleration;
+
+typedef struct {
+  tb_real mass;
+  tb_vec moments, inverse; /* I and 1 / I */
+  tb_vec gyroscopic;       /* (Iy - Iz) / Ix and so on */
+  tb_real own[20];         /* the method's, filled by the set-up of TB_KERNEL_WITH */
+
+  /* The rest is the driver's. */
+  tb_acceleration steady, mobility; /* from constant loads; for each unit of a varying load */
+  tb_vec lever, weight;
+  tb_real tally;
+  tb_mask live, active;
+  tb_real change, loose_change, least_change, stalls;
+} tb_body;
+
+/* The driver compiles a step once for each form, in which `form` and `attitude` are constants. */
+typedef enum {
+  TB_FREE,    /* gravity alone; one vector of bodies, which stays in registers from step to step */
+  TB_STEADY,  /* the same, with constant loads and pivots */
+  TB_COUPLED, /* any loads; all the bodies of a job, in memory */
+} tb_form;
+
+typedef struct {
+  tb_form form;
+  tb_attitude attitude;
+  size_t n; /* the length of every span */
+  tb_body *body;
+  const tb_value *options;
+  uint32_t traits;
+  tb_job *job;
+  size_t first; /* the job's number for the span's first body */
+  int status;
+  int64_t evaluations, evaluations_before_round;
+  int round;
+} tb_context;
+
+/* A loop over the span. The context must be called c. */
+#define EACH(i) for (size_t i = 0; i < c->n; i++)
+
+/* Ends the job once the step returns. The first failure stands. */
+TB_INLINE void tb_fail(tb_context *c, int status, const char *message) {
+  if (c->status == TB_OK) snprintf(c->job->message, TB_MESSAGE, "%s", message), c->status = status;
+}
+
+TB_INLINE void *tb_scratch(tb_context *c, size_t index, size_t bytes) {
+  void *memory = c->job->scratch(c->job, index, bytes);
+  if (TB_RARELY(!memory)) tb_fail(c, TB_NO_MEMORY, "not enough memory");
+  return memory;
+}
+
+/* Declares `count` spans of `type`, one after another, where count is at most the constant `most`: span j starts at
+ * name + j * c->n. It returns from the function, which must be void, if there is no memory. */
+#define TB_SPANS(type, name, count, most)                                                                              \
+  type name##_registers[most];                                                                                         \
+  type *const name = /* NOLINT(bugprone-macro-parentheses) */                                                          \
+      c->form == TB_COUPLED ? tb_scratch(c, __COUNTER__, c->n * sizeof(type) * (count)) : name##_registers;            \
+  if (!(name)) return
+#define TB_SPAN(type, name) TB_SPANS(type, name, 1, 1)
+
+/* Where the bodies of span element i are in some blocks. */
+TB_INLINE double *tb_rows(const tb_context *c, tb_blocks blocks, size_t i) {
+  return tb_at(blocks, c->first + i * TB_LANES);
+}
+
+TB_INLINE size_t tb_state_rows(const tb_context *c) { return TB_ATTITUDE + (c->attitude == TB_MATRIX ? 9 : 4); }
+
+/* The memory that the descriptor asks for, to be used with tb_get and tb_put and their kin. */
+TB_INLINE double *tb_memory(const tb_context *c, size_t i) {
+  return tb_rows(c, c->job->out, i) + tb_state_rows(c) * TB_BLOCK;
+}
+
+/* The rotation that loads see: the nearest one, since a stage's attitude is rarely a rotation itself. */
+TB_INLINE tb_quat tb_orientation(const tb_context *c, const tb_state *u) {
+  if (c->attitude == TB_MATRIX) return tb_nearest(u->R);
+  return c->attitude == TB_LIE ? u->q : tb_scale_quat(1 / tb_sqrt(tb_dot_quat(u->q, u->q)), u->q);
+}
+
+/* A vector in world axes, seen in the body's by way of tb_orientation. For a quaternion that needs no root. */
+TB_INLINE tb_vec tb_in_body_axes(const tb_context *c, const tb_state *u, tb_vec a) {
+  if (c->attitude != TB_QUATERNION) return tb_unrotate(tb_orientation(c, u), a);
+  const tb_vec t = tb_cross(u->q.v, a);
+  return tb_madd(a, 2 / tb_dot_quat(u->q, u->q), tb_add_cross(tb_scale(-u->q.w, t), u->q.v, t));
+}
+
+/* Shows the host's forces the state u, and has them add up their loads. */
+TB_INLINE void tb_call_forces(tb_context *c, double t, const tb_state *u) {
+  const tb_blocks stages = c->job->stage, sums = c->job->sum;
+  EACH(i) {
+    const tb_quat q = tb_orientation(c, &u[i]);
+    tb_vec x = u[i].x, v = u[i].v;
+    if (c->traits & TB_PIVOTS) {
+      x = tb_add(x, tb_rotate(q, c->body[i].lever));
+      v = tb_add(v, tb_rotate(q, tb_cross(u[i].w, c->body[i].lever)));
+    }
+    double *stage = tb_rows(c, stages, i), *sum = tb_rows(c, sums, i);
+    tb_put_vec(stage, TB_POSITION, x), tb_put_vec(stage, TB_VELOCITY, v), tb_put_vec(stage, TB_RATES, u[i].w);
+    tb_put_quat(stage, TB_ATTITUDE, q);
+    tb_put_vec(sum, TB_FORCE, (tb_vec){0}), tb_put_vec(sum, TB_TORQUE, (tb_vec){0});
+  }
+  if (c->status == TB_OK) c->status = c->job->loads(c->job, t);
+}
+
+TB_INLINE bool tb_has_forces(const tb_context *c) { return c->form == TB_COUPLED && c->job->loads; }
+
+/* Starts one evaluation of the loads. tb_acceleration_of then reads it. */
+TB_INLINE void tb_evaluate(tb_context *c, double t, const tb_state *u) {
+  c->evaluations++;
+  if (tb_has_forces(c)) tb_call_forces(c, t, u);
+}
+
+/* What the last tb_evaluate, of the same u, found for span element i. */
+TB_INLINE tb_acceleration tb_acceleration_of(const tb_context *c, const tb_state *u, size_t i) {
+  const tb_body *body = &c->body[i];
+  tb_acceleration a = body->steady;
+  if (tb_has_forces(c)) {
+    const double *sum = tb_rows(c, c->job->sum, i);
+    const tb_vec force = tb_get_vec(sum, TB_FORCE);
+    tb_vec torque = tb_get_vec(sum, TB_TORQUE);
+    if (c->traits & TB_PIVOTS) {
+      const tb_quat q = tb_get_quat(tb_rows(c, c->job->stage, i), TB_ATTITUDE);
+      torque = tb_add_cross(torque, body->lever, tb_unrotate(q, tb_add(force, body->weight)));
+    }
+    a.linear = tb_add_times(a.linear, body->mobility.linear, force);
+    a.angular = tb_add_times(a.angular, body->mobility.angular, torque);
+  } else if (c->form != TB_FREE && c->traits & TB_PIVOTS) {
+    const tb_vec torque = tb_cross(body->lever, tb_in_body_axes(c, &u[i], body->weight));
+    a.angular = tb_add_times(a.angular, body->mobility.angular, torque);
+  }
+  return a;
+}
+
+/* Euler's equations: the rate of w is `angular` - I^-1 (w x I w). */
+TB_INLINE tb_vec tb_euler_equations(const tb_body *body, tb_vec w, tb_vec angular) {
+  return tb_add_times(angular, body->gyroscopic, (tb_vec){w.y * w.z, w.z * w.x, w.x * w.y});
+}
+
+#endif

@@ -1,0 +1,163 @@
+/* tb_real: one number for each of several bodies, as wide as the instruction set being compiled for.
+ *
+ * In a file that starts with tumble/method.h or tumble/force.h it is a GCC vector, on which + - * / and comparisons
+ * work lane by lane. Anywhere else it is a plain double, so the same maths serves shapes and the host.
+ *
+ * Products are fused only where tb_fma says so (the build passes -ffp-contract=off). The compiler then has no choice
+ * to make, and a body gets the same bits from AVX2 as from AVX-512, however a kernel was inlined. */
+#ifndef TUMBLE_LANES_H
+#define TUMBLE_LANES_H
+
+#include <math.h>
+#include <stdbool.h>
+#include <string.h>
+
+#include "plugin.h"
+
+#ifndef TB_LANES
+#if !defined(TB_WIDE)
+#define TB_LANES 1
+#elif defined(__AVX512F__)
+#define TB_LANES 8
+#elif defined(__AVX2__)
+#define TB_LANES 4
+#else
+#define TB_LANES 2
+#endif
+#endif
+
+#if TB_LANES > 2
+#include <immintrin.h>
+#elif TB_LANES == 2 && defined(__SSE2__)
+#include <emmintrin.h>
+#endif
+
+#define TB_INLINE static inline __attribute__((always_inline, unused))
+#define TB_RARELY(condition) __builtin_expect(condition, 0)
+#define TB_UNROLL _Pragma("GCC unroll 16")
+#define TB_LENGTH(array) (sizeof(array) / sizeof *(array))
+#define TB_PI 3.14159265358979323846
+
+#if TB_LANES == 1
+typedef double tb_real;
+typedef int64_t tb_mask;
+#define TB_LANE(real, k) (real)
+#else
+typedef double tb_real __attribute__((vector_size(8 * TB_LANES)));
+typedef int64_t tb_mask __attribute__((vector_size(8 * TB_LANES))); /* what a comparison gives; combine with & and | */
+#define TB_LANE(real, k) ((real)[k])
+#endif
+
+/* A tb_real as it is, or a plain number in every lane. */
+#define TB_REAL(x) ((x) - (tb_real){0})
+
+#if TB_LANES == 8
+#define TB_X86(operation) _mm512_##operation##_pd
+#elif TB_LANES == 4
+#define TB_X86(operation) _mm256_##operation##_pd
+#elif TB_LANES == 2 && defined(__SSE2__)
+#define TB_X86(operation) _mm_##operation##_pd
+#endif
+
+/* a b + c */
+TB_INLINE tb_real tb_fma(tb_real a, tb_real b, tb_real c) {
+#if TB_LANES > 2 && defined(__FMA__)
+  return TB_X86(fmadd)(a, b, c);
+#else
+  return a * b + c;
+#endif
+}
+#define tb_fma(a, b, c) tb_fma(TB_REAL(a), TB_REAL(b), TB_REAL(c))
+
+TB_INLINE tb_real tb_select(tb_mask where, tb_real then, tb_real otherwise) {
+#if TB_LANES == 1
+  return where ? then : otherwise;
+#else
+  return (tb_real)((where & (tb_mask)then) | (~where & (tb_mask)otherwise));
+#endif
+}
+#define tb_select(where, then, otherwise) tb_select(where, TB_REAL(then), TB_REAL(otherwise))
+
+TB_INLINE tb_mask tb_not(tb_mask mask) { return mask == 0; }
+
+TB_INLINE bool tb_any(tb_mask mask) {
+#if TB_LANES == 8
+  return _mm512_movepi64_mask((__m512i)mask);
+#elif defined(TB_X86)
+  return TB_X86(movemask)((tb_real)mask);
+#else
+  int64_t any = 0;
+  for (int k = 0; k < TB_LANES; k++) any |= TB_LANE(mask, k);
+  return any;
+#endif
+}
+
+TB_INLINE tb_real tb_sqrt(tb_real x) {
+#ifdef TB_X86
+  return TB_X86(sqrt)(x);
+#else
+  for (int k = 0; k < TB_LANES; k++) TB_LANE(x, k) = sqrt(TB_LANE(x, k));
+  return x;
+#endif
+}
+
+TB_INLINE tb_real tb_abs(tb_real x) {
+#if TB_LANES == 1
+  return fabs(x);
+#else
+  return (tb_real)((tb_mask)x & INT64_MAX);
+#endif
+}
+
+/* Both give b where either is NaN. */
+#ifdef TB_X86
+TB_INLINE tb_real tb_max(tb_real a, tb_real b) { return TB_X86(max)(a, b); }
+TB_INLINE tb_real tb_min(tb_real a, tb_real b) { return TB_X86(min)(a, b); }
+#else
+TB_INLINE tb_real tb_max(tb_real a, tb_real b) { return tb_select(a > b, a, b); }
+TB_INLINE tb_real tb_min(tb_real a, tb_real b) { return tb_select(a < b, a, b); }
+#endif
+
+/* The nearest whole number. Doubles from 2^52 on are whole already, and adding 2^52 rounds the others. */
+TB_INLINE tb_real tb_round(tb_real x) {
+  const tb_real shift = tb_select(x < 0, -0x1p52, 0x1p52);
+  return tb_select(tb_abs(x) < 0x1p52, (x + shift) - shift, x);
+}
+
+/* The lanes whose number is below `count`. */
+TB_INLINE tb_mask tb_first_lanes(size_t count) {
+  static const double numbers[TB_BLOCK] = {0, 1, 2, 3, 4, 5, 6, 7};
+  tb_real lanes;
+  memcpy(&lanes, numbers, sizeof lanes);
+  return lanes < (double)(int64_t)count;
+}
+
+/* Row 0 of body number `body`. Its row r is TB_BLOCK * r doubles further on. */
+TB_INLINE double *tb_at(tb_blocks blocks, size_t body) {
+  return (double *)(blocks.rows + body / TB_BLOCK * blocks.stride) + body % TB_BLOCK;
+}
+
+TB_INLINE tb_real tb_get(const double *at, size_t row) {
+  tb_real x;
+  memcpy(&x, at + row * TB_BLOCK, sizeof x);
+  return x;
+}
+
+/* Stores as a tb_real, where memcpy would make the compiler reload every pointer afterwards. */
+TB_INLINE void tb_put(double *at, size_t row, tb_real x) { *(tb_real *)(at + row * TB_BLOCK) = x; }
+
+/* TB_VERSIONED(name) is this compilation's version of a kernel, and TB_VERSIONS(name) lists all three for a
+ * descriptor. They are weak, so a version that was not compiled is NULL. */
+#define TB_JOIN(a, b) TB_JOIN_NOW(a, b)
+#define TB_JOIN_NOW(a, b) a##_##b
+#ifdef TB_ISA
+#define TB_VERSIONED(name) TB_JOIN(name, TB_ISA)
+#else
+#define TB_VERSIONED(name) name##_baseline
+#endif
+#define TB_VERSIONS(name) {name##_baseline, name##_avx2, name##_avx512}
+#define TB_DECLARE_VERSIONS(result, name, parameter)                                                                   \
+  __attribute__((weak, visibility("hidden"))) result name##_baseline(parameter), name##_avx2(parameter),               \
+      name##_avx512(parameter)
+
+#endif

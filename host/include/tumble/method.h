@@ -1,0 +1,25 @@
+/* All that an integrator includes, before any other header of tumble's.
+ *
+ * A method is one step, written over a span of bodies:
+ *
+ *   TB_INLINE void step(tb_context *c, double t, double h, tb_state *y) {
+ *     TB_SPAN(tb_state, k);
+ *     tb_rates(c, t, y, k);
+ *     tb_shift(c, y, y, h, k);
+ *     tb_renormalize(c, y);
+ *   }
+ *   TB_KERNEL(mine, TB_QUATERNION, step)
+ *   TB_METHOD(mine, 0, .summary = "explicit Euler on q", .order = 1);
+ *   TB_PLUGIN(TB_INTEGRATOR(mine));
+ *
+ * It is a span because coupled bodies must all reach a stage before any load is known. Each element is a vector of
+ * bodies, and EACH(i) loops over the elements. Where nothing couples the bodies, the driver inlines the step for a
+ * span of one, the loops vanish, and the state stays in registers. So helpers should be TB_INLINE too. */
+#ifndef TUMBLE_METHOD_H
+#define TUMBLE_METHOD_H
+
+#define TB_WIDE
+#include "driver.h"
+#include "iteration.h"
+
+#endif

@@ -1,0 +1,137 @@
+/* Quaternions (Hamilton's, body to world) and rotation matrices of tb_real. */
+#ifndef TUMBLE_ROTATION_H
+#define TUMBLE_ROTATION_H
+
+#include "elementary.h"
+#include "vector.h"
+
+typedef struct {
+  tb_real w;
+  tb_vec v;
+} tb_quat;
+
+TB_INLINE tb_quat tb_quat_of(const double q[4]) { return (tb_quat){TB_REAL(q[0]), tb_vec_of(q + 1)}; }
+TB_INLINE tb_quat tb_conjugate(tb_quat q) { return (tb_quat){q.w, tb_negate(q.v)}; }
+TB_INLINE tb_quat tb_scale_quat(tb_real s, tb_quat q) { return (tb_quat){s * q.w, tb_scale(s, q.v)}; }
+TB_INLINE tb_real tb_dot_quat(tb_quat a, tb_quat b) { return tb_fma(a.w, b.w, tb_dot(a.v, b.v)); }
+
+/* a + s b */
+TB_INLINE tb_quat tb_madd_quat(tb_quat a, tb_real s, tb_quat b) {
+  return (tb_quat){tb_fma(s, b.w, a.w), tb_madd(a.v, s, b.v)};
+}
+#define tb_madd_quat(a, s, ...) tb_madd_quat(a, TB_REAL(s), __VA_ARGS__)
+
+TB_INLINE tb_quat tb_select_quat(tb_mask where, tb_quat a, tb_quat b) {
+  return (tb_quat){tb_select(where, a.w, b.w), tb_select_vec(where, a.v, b.v)};
+}
+
+/* q (0, a) */
+TB_INLINE tb_quat tb_times_vector(tb_quat q, tb_vec a) {
+  return (tb_quat){tb_dot(tb_negate(q.v), a), tb_add_cross(tb_scale(q.w, a), q.v, a)};
+}
+
+/* a b. The term in b.w comes last: for a small turn it is the large one, so the sum is rounded once at full size. */
+TB_INLINE tb_quat tb_product(tb_quat a, tb_quat b) { return tb_madd_quat(tb_times_vector(a, b.v), b.w, a); }
+
+/* q a q*, and q* a q, for a unit q. */
+TB_INLINE tb_vec tb_rotate(tb_quat q, tb_vec a) {
+  const tb_vec t = tb_cross(q.v, tb_add(a, a));
+  return tb_add_cross(tb_madd(a, q.w, t), q.v, t);
+}
+TB_INLINE tb_vec tb_unrotate(tb_quat q, tb_vec a) { return tb_rotate((tb_quat){-q.w, q.v}, a); }
+
+/* N(q) = q / |q|. After a good step |q| is so near 1 that three terms of a series replace the root and the division. */
+TB_INLINE tb_quat tb_normalize(tb_quat q) {
+  const tb_real d = tb_fma(q.w, q.w, tb_fma(q.v.x, q.v.x, -1)) + tb_fma(q.v.y, q.v.y, q.v.z * q.v.z);
+  const tb_quat near = tb_madd_quat(q, d * tb_fma(d, 0.375, -0.5), q);
+  const tb_mask far = tb_abs(d) > 0x1p-19;
+  if (!TB_RARELY(tb_any(far))) return near;
+  return tb_select_quat(far, tb_scale_quat(1 / tb_sqrt(tb_dot_quat(q, q)), q), near);
+}
+
+/* E(2 a): the unit quaternion (cos |a|, a sinc |a|). */
+TB_INLINE tb_quat tb_exp_half(tb_vec a) {
+  const tb_circular half = tb_cos_sinc(tb_dot(a, a));
+  return (tb_quat){half.cos, tb_scale(half.sinc, a)};
+}
+
+/* E(a): the turn by |a| about a, to round-off at every angle. */
+TB_INLINE tb_quat tb_exp(tb_vec a) { return tb_exp_half(tb_scale(0.5, a)); }
+
+/* q E(h w), for a unit q. The factor is one step of Newton's iteration for 1 / |q|, which keeps rounding errors in
+ * the length from adding up. It is taken from the old q, so that the product need not wait for it. */
+TB_INLINE tb_quat tb_turn(tb_quat q, double h, tb_vec w) {
+  return tb_scale_quat(tb_fma(-0.5, tb_dot_quat(q, q), 1.5), tb_product(q, tb_exp_half(tb_scale(h / 2, w))));
+}
+
+/* R [w], whose rows are those of R crossed with w. */
+TB_INLINE tb_mat tb_times_cross(tb_mat r, tb_vec w) {
+  return (tb_mat){tb_cross(r.x, w), tb_cross(r.y, w), tb_cross(r.z, w)};
+}
+
+/* The rotation matrix of a unit q. */
+TB_INLINE tb_mat tb_matrix(tb_quat q) {
+  const tb_vec v = q.v, twice = tb_add(v, v), square = tb_times(v, twice), w = tb_scale(q.w, twice);
+  return (tb_mat){{1 - (square.y + square.z), tb_fma(v.x, twice.y, -w.z), tb_fma(v.x, twice.z, w.y)},
+                  {tb_fma(v.x, twice.y, w.z), 1 - (square.x + square.z), tb_fma(v.y, twice.z, -w.x)},
+                  {tb_fma(v.x, twice.z, -w.y), tb_fma(v.y, twice.z, w.x), 1 - (square.x + square.y)}};
+}
+
+/* A symmetric 4 by 4 matrix, by rows. */
+typedef struct {
+  tb_quat w, x, y, z;
+} tb_symmetric4;
+
+/* Replaces b by its square over that square's trace, and returns the trace. */
+TB_INLINE tb_real tb_square_symmetric4(tb_symmetric4 *b) {
+  const tb_real ww = tb_dot_quat(b->w, b->w), xx = tb_dot_quat(b->x, b->x);
+  const tb_real yy = tb_dot_quat(b->y, b->y), zz = tb_dot_quat(b->z, b->z);
+  const tb_real trace = (ww + xx) + (yy + zz), s = 1 / trace;
+  const tb_real wx = s * tb_dot_quat(b->w, b->x), wy = s * tb_dot_quat(b->w, b->y), wz = s * tb_dot_quat(b->w, b->z);
+  const tb_real xy = s * tb_dot_quat(b->x, b->y), xz = s * tb_dot_quat(b->x, b->z), yz = s * tb_dot_quat(b->y, b->z);
+  *b = (tb_symmetric4){{s * ww, {wx, wy, wz}}, {wx, {s * xx, xy, xz}}, {wy, {xy, s * yy, yz}}, {wz, {xz, yz, s * zz}}};
+  return trace;
+}
+
+/* The unit quaternion, with w >= 0, of the rotation nearest to a matrix that is not zero, however deformed.
+ *
+ * For a rotation the matrix b below is 4 q q^T, and for any matrix its dominant eigenvector is the nearest rotation
+ * (Bar-Itzhack, J. Guid. Control Dyn. 23, 2000). Each squaring squares the share of the other eigenvectors. */
+TB_INLINE tb_quat tb_nearest(tb_mat matrix) {
+  const tb_mat m = tb_scale_mat(1 / tb_largest_entry(matrix), matrix);
+  const tb_real one = tb_sqrt((tb_dot(m.x, m.x) + tb_dot(m.y, m.y) + tb_dot(m.z, m.z)) * (1 / 3.));
+  const tb_real wx = m.z.y - m.y.z, wy = m.x.z - m.z.x, wz = m.y.x - m.x.y;
+  const tb_real xy = m.x.y + m.y.x, xz = m.x.z + m.z.x, yz = m.y.z + m.z.y;
+  tb_symmetric4 b = {{one + m.x.x + (m.y.y + m.z.z), {wx, wy, wz}},
+                     {wx, {one + m.x.x - (m.y.y + m.z.z), xy, xz}},
+                     {wy, {xy, one - m.x.x + (m.y.y - m.z.z), yz}},
+                     {wz, {xz, yz, one - m.x.x - (m.y.y - m.z.z)}}};
+  tb_square_symmetric4(&b);
+  tb_quat q = b.w;
+  tb_mask open = tb_first_lanes(TB_LANES);
+  for (int round = 0; round < 64 && tb_any(open); round++) {
+    const tb_real trace = tb_square_symmetric4(&b);
+    const tb_quat wx_row = tb_select_quat(b.w.w >= b.x.v.x, b.w, b.x);
+    const tb_quat yz_row = tb_select_quat(b.y.v.y >= b.z.v.z, b.y, b.z);
+    const tb_mask first = tb_max(b.w.w, b.x.v.x) >= tb_max(b.y.v.y, b.z.v.z);
+    q = tb_select_quat(open, tb_select_quat(first, wx_row, yz_row), q);
+    open &= trace < 1 - 1e-8;
+  }
+  return tb_scale_quat(tb_select(q.w < 0, -1, 1) / tb_sqrt(tb_dot_quat(q, q)), q);
+}
+
+TB_INLINE tb_quat tb_get_quat(const double *at, size_t row) { return (tb_quat){tb_get(at, row), tb_get_vec(at, row + 1)}; }
+TB_INLINE void tb_put_quat(double *at, size_t row, tb_quat q) { tb_put(at, row, q.w), tb_put_vec(at, row + 1, q.v); }
+
+#if TB_LANES == 1
+TB_INLINE void tb_store_quat(double out[4], tb_quat q) { out[0] = q.w, tb_store(out + 1, q.v); }
+
+/* N(q) at any scale, for a q that is not zero. One that has unit length to round-off keeps its bits. */
+TB_INLINE tb_quat tb_unit(tb_quat q) {
+  if (fabs(tb_dot_quat(q, q) - 1) < 5e-16) return q;
+  const double largest = fmax(fabs(q.w), tb_largest(q.v));
+  return tb_normalize((tb_quat){q.w / largest, {q.v.x / largest, q.v.y / largest, q.v.z / largest}});
+}
+#endif
+
+#endif
