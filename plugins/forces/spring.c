@@ -1,0 +1,83 @@
+/* A damped spring between points on two bodies, or between a body and a fixed anchor. It pulls along the line between
+ * its points with the tension stiffness (distance - length) + damping (rate of stretch). */
+#include <tumble/force.h>
+
+enum { A, B, ANCHOR, A_POINT, B_POINT, STIFFNESS, LENGTH, DAMPING };
+static const tb_param params[] = {
+    [A] = {"a", TB_BODY, TB_REQUIRED, "the body at one end"},
+    [B] = {"b", TB_BODY, 0, "the body at the other end"},
+    [ANCHOR] = {"anchor", TB_VECTOR, 0, "a world point, in place of b"},
+    [A_POINT] = {"a_point", TB_VECTOR, 0, "where it holds a; the centre of mass if left out"},
+    [B_POINT] = {"b_point", TB_VECTOR, 0, "where it holds b; the centre of mass if left out"},
+    [STIFFNESS] = {"stiffness", TB_NUMBER, TB_REQUIRED | TB_NONNEGATIVE, "tension for each unit of stretch"},
+    [LENGTH] = {"length", TB_NUMBER, TB_NONNEGATIVE, "at rest"},
+    [DAMPING] = {"damping", TB_NUMBER, TB_NONNEGATIVE, "tension for each unit of the rate of stretch"},
+    {0},
+};
+
+enum { ARM_A = 0, ARM_B = 3, K = 6, REST = 7, C = 8, ROWS };
+
+static int check(const tb_value *args, char *message) {
+  const char *fault = args[B].given == args[ANCHOR].given     ? "give either b or anchor"
+                      : args[B_POINT].given && !args[B].given ? "b_point needs b; an anchor is a world point already"
+                                                              : NULL;
+  return fault ? (snprintf(message, TB_MESSAGE, "%s", fault), TB_FAILED) : TB_OK;
+}
+
+/* An anchor is a point on the world, which stands in for the missing end. */
+static void prepare(tb_term *term) {
+  const tb_value *args = term->args;
+  tb_held_arm(term->end[0], &args[A_POINT], &term->data[ARM_A]);
+  if (args[B].given) tb_held_arm(term->end[1], &args[B_POINT], &term->data[ARM_B]);
+  if (args[ANCHOR].given) memcpy(&term->data[ARM_B], args[ANCHOR].vector, sizeof args->vector);
+  term->data[K] = args[STIFFNESS].number;
+  term->data[REST] = args[LENGTH].number;
+  term->data[C] = args[DAMPING].number;
+  term->traits = args[DAMPING].number > 0 ? TB_USES_VELOCITY : 0;
+}
+
+/* From a's point to b's. The centres are subtracted first, so that a pair far from the origin keeps its digits. */
+TB_INLINE tb_vec separation(const double *data, const tb_motion *end) {
+  const tb_vec arms = tb_sub(tb_rotate(end[1].q, tb_get_vec(data, ARM_B)), tb_rotate(end[0].q, tb_get_vec(data, ARM_A)));
+  return tb_add(tb_sub(end[1].x, end[0].x), arms);
+}
+
+TB_INLINE tb_vec point_velocity(const tb_motion *end, tb_vec arm) {
+  return tb_add(end->v, tb_rotate(end->q, tb_cross(end->w, arm)));
+}
+
+TB_INLINE void law(const tb_terms *terms, const double *data, const tb_motion *end, tb_load *load) {
+  const tb_vec d = separation(data, end), arm_a = tb_get_vec(data, ARM_A), arm_b = tb_get_vec(data, ARM_B);
+  const tb_real distance = tb_sqrt(tb_dot(d, d));
+  const tb_real inverse = tb_select(distance == 0, 0, 1 / distance); /* points that meet define no line */
+  tb_real tension = tb_get(data, K) * (distance - tb_get(data, REST));
+  if (terms->traits & TB_USES_VELOCITY) {
+    const tb_real rate = inverse * tb_dot(d, tb_sub(point_velocity(&end[1], arm_b), point_velocity(&end[0], arm_a)));
+    tension = tb_fma(tb_get(data, C), rate, tension);
+  }
+  const tb_vec pull = tb_scale(tension * inverse, d);
+  load[0] = tb_force_at(&end[0], pull, arm_a);
+  load[1] = tb_force_at(&end[1], tb_negate(pull), arm_b);
+}
+
+TB_INLINE tb_real potential(const tb_terms *terms, const double *data, const tb_motion *end) {
+  const tb_vec d = separation(data, end);
+  const tb_real stretch = tb_sqrt(tb_dot(d, d)) - tb_get(data, REST);
+  return tb_get(data, K) * stretch * stretch / 2;
+}
+
+TB_LAW(spring, 2, law)
+TB_POTENTIAL(spring, 2, potential)
+
+static const tb_force spring = {
+    .size = sizeof(tb_force),
+    .name = "spring",
+    .summary = "a damped spring between two bodies, or a body and an anchor",
+    .params = params,
+    .rows = ROWS,
+    .check = check,
+    .prepare = prepare,
+    .apply = TB_VERSIONS(spring_apply),
+    .potential = TB_VERSIONS(spring_potential),
+};
+TB_PLUGIN(TB_FORCE_LAW(spring));
