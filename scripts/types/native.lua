@@ -50,4 +50,27 @@ function native.mkdir(path) end
 ---@return boolean
 function native.isatty(file) end
 
+---Makes and opens a new file in the folder of `target`, with the permissions that `target` has or would get.
+---@param target string
+---@return file*? file
+---@return string path_or_error
+function native.open_beside(target) end
+
+---Flushes a file and waits until the disk has it.
+---@param file file*
+---@return boolean? done
+---@return string? error
+function native.sync(file) end
+
+---An empty table is written as an object, unless its metatable has a field `list`.
+---@param value any
+---@param compact? boolean on one line
+---@return string
+function native.json_encode(value, compact) end
+
+---@param text string
+---@return table? value
+---@return string? error
+function native.json_decode(text) end
+
 return native
