@@ -13,6 +13,7 @@ local SPACING = 1.25
 -- An error that falls more slowly than this power of the step has stopped falling.
 local FALLING = 0.3
 local MOST_POINTS = 4
+local ROUND_OFF = "the error is only round-off"
 
 ---@class tumble.Point
 ---@field dt number
@@ -237,7 +238,7 @@ local function lack(method, study, fits, first)
   end
   if first <= #runs and not above_floor then
     if measure.relative(study.floor, study.extent) > 1e-8 then return "the reference is too poor to show its error" end
-    return first > 1 and "the error drops straight to round-off" or "the error is only round-off"
+    return first > 1 and "the error drops straight to round-off" or ROUND_OFF
   end
   if #runs == 1 then return "an order takes at least two step sizes" end
   if first >= #runs then return "the error is as large as the motion itself at these steps" end
@@ -274,12 +275,15 @@ function order.assess(method, study)
   end
 end
 
----Whether a measured order falls short of a claim, by more than a fit can be trusted.
+---How a measured order stands to the claim. They agree within 0.3, or a tenth of a high order.
 ---@param method tumble.Compared
----@return boolean
-function order.falls_short(method)
-  local claim = method.claimed_order
-  return claim ~= nil and method.order ~= nil and method.order < math.min(claim - 0.3, claim * 0.9)
+---@return "agrees"|"above"|"below"|"unclaimed"|"exact"|"unmeasured" standing exact: no error but round-off
+function order.standing(method)
+  local claim, measured = method.claimed_order, method.order
+  if not measured then return method.reason == ROUND_OFF and "exact" or "unmeasured" end
+  if not claim then return "unclaimed" end
+  if measured < math.min(claim - 0.3, claim * 0.9) then return "below" end
+  return measured > math.max(claim + 0.3, claim * 1.1) and "above" or "agrees"
 end
 
 return order

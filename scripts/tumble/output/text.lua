@@ -1,0 +1,225 @@
+-- A result for the terminal: what was measured, the tables with their keys, and last the verdict.
+local columns = require "tumble.output.columns"
+local input = require "tumble.input"
+local number = require "tumble.output.number"
+local order = require "tumble.study.order"
+local verdict = require "tumble.study.verdict"
+local words = require "tumble.output.words"
+
+local STEPS_ACROSS, QUANTITIES_ACROSS = 8, 3
+local NONE = "-"
+
+---@param value number
+---@return string
+local function size(value) return value == 0 and "0" or number.format("%.1e", value) end
+
+---@param seconds number
+---@param method tumble.Entry
+---@return string
+local function time(seconds, method)
+  local units, unit = { "s", "ms", "us", "ns" }, 1
+  while seconds < 0.9995 and unit < #units do
+    seconds, unit = seconds * 1000, unit + 1
+  end
+  local digits = number.format(seconds < 9.95 and "%.1f" or "%.0f", seconds)
+  return ("%s%s %s"):format(method.language == "Lua" and "(Lua) " or "", digits, units[unit])
+end
+
+---@param result tumble.Result
+---@return string such as "Scene lagrange_top (spin = 50, tilt = 0.05), from t = 0 to 10."
+local function setting(result)
+  local params = {}
+  for _, name in ipairs(input.keys(result.params)) do
+    local value = result.params[name]
+    value = type(value) == "number" and words.short(value) or value
+    params[#params + 1] = type(value) ~= "table" and ("%s = %s"):format(name, value) or nil
+  end
+  params[#params + 1] = result.seed ~= 1 and "seed " .. result.seed or nil
+  local detail = #params > 0 and (" (%s)"):format(table.concat(params, ", ")) or ""
+  return ("Scene %s%s, from t = 0 to %s."):format(result.scene, detail, words.short(result.duration))
+end
+
+---@param result tumble.Comparison|tumble.Advice
+---@param quantity tumble.Quantity
+---@return string
+local function judged(result, quantity)
+  local reference = result.reference
+  return ("Errors are %s, against %s, which is good to %s in %s."):format(
+    result.over == "path" and "the largest on the way" or "those at the end",
+    reference.kind == "exact" and "the exact motion" or ("%d steps of %s"):format(reference.steps, reference.method),
+    size(reference.error[quantity]),
+    words.name(quantity)
+  )
+end
+
+---The step sizes in groups that fit across a terminal. Those that every method ran come first, and stay together.
+---@param methods tumble.Compared[]
+---@return tumble.Run[][] groups with one run for each step size
+local function step_groups(methods)
+  local runs, counts, shared, others, groups = {}, {}, {}, {}, {}
+  for _, method in ipairs(methods) do
+    for _, run in ipairs(method.runs) do
+      runs[run.steps], counts[run.steps] = run, (counts[run.steps] or 0) + 1
+    end
+  end
+  local all = input.keys(runs)
+  for _, steps in ipairs(all) do
+    table.insert((counts[steps] == #methods or #all <= STEPS_ACROSS) and shared or others, runs[steps])
+  end
+  for _, list in ipairs { shared, others } do
+    for first = 1, #list, STEPS_ACROSS do
+      groups[#groups + 1] = table.move(list, first, math.min(first + STEPS_ACROSS - 1, #list), 1, {})
+    end
+  end
+  return groups
+end
+
+---@param result tumble.Comparison
+---@param quantity tumble.Quantity
+---@param add fun(block: string)
+local function errors(result, quantity, add)
+  local any_floor = false
+  for _, group in ipairs(step_groups(result.methods)) do
+    local rows, place = { { "step size:" } }, {}
+    for i, run in ipairs(group) do
+      rows[1][i + 1], place[run.steps] = words.rough(run.dt), i + 1
+    end
+    for _, method in ipairs(result.methods) do
+      local row = { method.label }
+      for _, run in ipairs(method.runs) do
+        for i = #row + 1, (place[run.steps] or 0) - 1 do
+          row[i] = ""
+        end
+        if place[run.steps] then
+          local error = run.error and run.error[quantity]
+          local floor = error and error > 0 and error <= 10 * result.floor[quantity]
+          row[#row + 1], any_floor = error and (floor and "~" or "") .. size(error) or run.status, any_floor or floor
+        end
+      end
+      rows[#rows + 1] = #row > 1 and row or nil
+    end
+    add(columns.table(rows, { true }))
+  end
+  if any_floor then add "~ marks an error too near round-off, or the reference's own, to mean anything." end
+end
+
+local STANDINGS = { above = "higher than claimed", below = "LOWER than claimed" }
+
+---@param method tumble.Compared
+---@return string
+local function remark(method)
+  local remarks = { STANDINGS[order.standing(method)] }
+  remarks[#remarks + 1] = method.reason or method.caveat
+  -- A quantity that converges faster than the method as a whole would otherwise seem to contradict the table.
+  for _, quantity in ipairs(method.order and words.motions or {}) do
+    local own = method.orders[quantity]
+    if own and own > method.order + 0.7 then
+      remarks[#remarks + 1] = ("%s in %s"):format(number.format("%.1f", own), words.name(quantity))
+    end
+  end
+  return table.concat(remarks, "; ")
+end
+
+local kinds = {}
+
+---@param result tumble.Comparison
+---@param add fun(block: string)
+---@param quantity tumble.Quantity
+function kinds.compare(result, add, quantity)
+  add(columns.paragraph(setting(result) .. " " .. judged(result, quantity)))
+  add(words.error(quantity):gsub("^.", string.upper) .. ":")
+  errors(result, quantity, add)
+  local rows = { { "method", "claimed", "measured", "time a step" } }
+  for i, method in ipairs(result.methods) do
+    local claim, cost = method.claimed_order, NONE
+    for _, run in ipairs(method.runs) do
+      cost = run.seconds and time(run.seconds / run.steps, method) or cost
+    end
+    local claimed = claim == math.huge and "exact" or claim and words.short(claim) or NONE
+    local measured = method.order and number.format("%.2f", method.order) or NONE
+    rows[i + 1] = { method.label, claimed, measured, cost, remark(method) }
+  end
+  add "Order (at order p, half the step gives 1/2^p of the error):"
+  add(columns.table(rows, { true, [5] = true }))
+end
+
+---@param result tumble.Drift
+---@param add fun(block: string)
+function kinds.drift(result, add)
+  local text = "%s %d steps of %s. Each quantity's largest change, as a share of its size, and its trend:"
+  add(columns.paragraph(text:format(setting(result), result.steps, words.short(result.dt))))
+  local shown, ends = { table.unpack(result.quantities) }, {}
+  for _, method in ipairs(result.methods) do
+    if method.attitude == "matrix" then shown[#result.quantities + 1] = "deformation" end
+    if method.status ~= "ok" then
+      local outcome = method.status == "diverged" and "diverged after t = " .. words.short(method.reached)
+      ends[#ends + 1] = { method.label, outcome or "can't run this scene: " .. tostring(method.reason) }
+    end
+  end
+  for first = 1, #shown, QUANTITIES_ACROSS do
+    local rows = { { "method" } }
+    for k = first, math.min(first + QUANTITIES_ACROSS - 1, #shown) do
+      table.insert(rows[1], words.name(shown[k]))
+      for i, method in ipairs(result.methods) do
+        local blank = method.status == "unsupported" or shown[k] == "deformation" and method.attitude ~= "matrix"
+        rows[i + 1] = rows[i + 1] or { method.label }
+        local cell = blank and NONE or ("%-7s %s"):format(size(method.largest[shown[k]]), method.trend[shown[k]] or "")
+        table.insert(rows[i + 1], cell)
+      end
+    end
+    add(columns.table(rows, { true, true, true, true }))
+  end
+  if #ends > 0 then add(columns.table(ends, { true, true })) end
+  local key = "A bounded error keeps coming back toward zero; a drifting one doesn't."
+  local deformation = " Deformation is how far an attitude matrix is from a rotation."
+  add(columns.paragraph(key .. (#shown > #result.quantities and deformation or "")))
+end
+
+---@param result tumble.Advice
+---@param add fun(block: string)
+---@param quantity tumble.Quantity
+function kinds.advise(result, add, quantity)
+  add(columns.paragraph(setting(result) .. " " .. judged(result, quantity)))
+  local bounds = {}
+  for _, bounded in ipairs(words.quantities) do
+    local bound = (result.bounds or {})[bounded]
+    bounds[#bounds + 1] = bound and ("%s %s"):format(words.name(bounded), words.rough(bound))
+  end
+  local head = { "method", "step size", "steps", words.error(quantity), "share of bound", "evaluations", "time" }
+  local title = ("Cheapest first, each run to confirm these bounds: %s."):format(table.concat(bounds, ", "))
+  if result.dt then
+    head[5] = "worst error"
+    title = "Most accurate first, by the worst of orientation, deformation and position relative to its scale."
+  end
+  local rows = { head }
+  for i, entry in ipairs(result.ranking) do
+    rows[i + 1] = {
+      entry.label,
+      words.short(entry.dt),
+      tostring(entry.steps),
+      size(entry.error[quantity]),
+      result.dt and size(entry.worst) or number.format("%.2f", entry.worst),
+      tostring(entry.evaluations),
+      time(entry.seconds, entry),
+    }
+  end
+  if #rows > 1 then add(columns.paragraph(title) .. "\n\n" .. columns.table(rows, { true })) end
+  rows = { { "not ranked", "because" } }
+  for i, entry in ipairs(result.failed) do
+    rows[i + 1] = { entry.label, entry.reason }
+  end
+  if #rows > 1 then add(columns.table(rows, { true, true })) end
+end
+
+---@param result table
+---@param quantity? tumble.Quantity whose errors to show
+---@return string
+return function(result, quantity)
+  local blocks, sentences = {}, verdict(result)
+  kinds[result.kind](result, function(block) blocks[#blocks + 1] = block end, quantity or result.quantity)
+  for i, sentence in ipairs(sentences) do
+    sentences[i] = columns.paragraph(sentence, "  ")
+  end
+  blocks[#blocks + 1] = #sentences > 0 and table.concat(sentences, "\n") or nil
+  return table.concat(blocks, "\n\n")
+end
