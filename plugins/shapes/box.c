@@ -1,0 +1,41 @@
+/* The box and its flat case, the rectangle. Along an edge of length a, the mean of x^2 is a^2 / 12. */
+#include <tumble/shape.h>
+
+enum { SIZE = TB_OWN_PARAMS };
+static const tb_param box_params[] = {
+    TB_MASS_OR_DENSITY("volume"),
+    [SIZE] = {"size", TB_ARRAY, TB_REQUIRED | TB_POSITIVE, "the full edges along x, y and z", .length = 3},
+    {0},
+};
+static const tb_param rectangle_params[] = {
+    TB_MASS_OR_DENSITY("area"),
+    [SIZE] = {"size", TB_ARRAY, TB_REQUIRED | TB_POSITIVE, "the full edges along x and y", .length = 2},
+    {0},
+};
+
+static tb_vec edges(const tb_solid *solid) {
+  const tb_value *size = &solid->args[SIZE];
+  return (tb_vec){size->numbers[0], size->numbers[1], size->count == 3 ? size->numbers[2] : 0};
+}
+
+static int measure(tb_solid *solid) {
+  const tb_vec e = edges(solid);
+  const tb_mat spread = tb_diagonal((tb_vec){e.x * e.x / 12, e.y * e.y / 12, e.z * e.z / 12});
+  return e.z > 0 ? tb_uniform_solid(solid, e.x * e.y * e.z, (tb_vec){0}, spread)
+                 : tb_uniform_sheet(solid, e.x * e.y, (tb_vec){0}, spread);
+}
+
+static int surface(const tb_solid *solid, tb_sink *sink) { return tb_box_surface(sink, tb_scale(0.5, edges(solid))); }
+
+static double reach(const tb_solid *solid, const double direction[3]) {
+  return tb_norm1(tb_times(edges(solid), tb_vec_of(direction))) / 2;
+}
+
+static const tb_shape box = {
+    sizeof(tb_shape), "box", "a box about the origin, by its full edges", box_params, measure, surface, reach,
+};
+static const tb_shape rectangle = {
+    sizeof(tb_shape), "rectangle", "a flat rectangle about the origin, in z = 0", rectangle_params, measure,
+    surface,          reach,
+};
+TB_PLUGIN(TB_SOLID(box), TB_SOLID(rectangle));
