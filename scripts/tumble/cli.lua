@@ -13,6 +13,7 @@ local commands = {
   { "compare", "measure how each method's error falls with the step size" },
   { "drift", "follow energy, angular momentum and other invariants over a long run" },
   { "advise", "find the cheapest method and step for a tolerance" },
+  { "simulate", "write a trajectory, or replay methods side by side" },
   { "report", "merge saved results of one scene and draw them" },
   { "list", "show the integrators, shapes, forces and scenes that are installed" },
 }

@@ -43,10 +43,9 @@ end
 
 ---Whether a result could be saved there, so that a wrong destination is refused before a study runs.
 ---@param path string
----@param _kind? string of result; every kind can be saved in every format
 ---@return true? fine
 ---@return string? error
-function result.check_destination(path, _kind)
+function result.check_destination(path)
   local extension = file.extension(path)
   if not WRITERS[extension] then
     local problem = input.unknown("extension", extension, input.keys(WRITERS))

@@ -9,7 +9,13 @@ return {
   },
   configure = function(parser)
     parser:argument("results", "Results that --out saved as JSON."):argname("RESULT.json"):args "+"
-    options.add(parser, "format", "out", "axes")
+    options.value(
+      parser,
+      "--scene",
+      "FILE",
+      "The scene's Lua file, for the replay in a page; a built-in one needs none."
+    )
+    options.add(parser, "plugin", "format", "out", "axes")
   end,
   run = function(args)
     local parts = {}
@@ -18,6 +24,8 @@ return {
     end
     local followed = parts[1].quantities and { "deformation", table.unpack(parts[1].quantities) }
     options.check_outputs(args, parts[1].kind, followed or require("tumble.study.measure").quantities)
-    return options.deliver(args, require "tumble.study.merge"(parts, args.results))
+    local scene = args.scene and require("tumble.scene").resolve(args.scene)
+    local merged = require "tumble.study.merge"(parts, args.results)
+    return options.deliver(args, require("tumble.result").new(merged, scene))
   end,
 }

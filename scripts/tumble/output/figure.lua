@@ -114,8 +114,7 @@ end
 ---@param options tumble.SaveOptions
 ---@return tumble.Figure
 local function drift(result, options)
-  local y =
-    input.choice("y", options.y or "energy", table.move(result.quantities, 1, #result.quantities, 2, { "deformation" }))
+  local y = input.choice("y", options.y or "energy", words.followed(result))
   local curves = {}
   for i, method in ipairs(result.methods) do
     local points = series_points(method.series.time, method.series[y], options, result.duration)

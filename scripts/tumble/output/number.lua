@@ -1,10 +1,10 @@
 -- Numbers as text for other programs to read: with a decimal point, whatever the locale.
 local number = {}
 
----@param format string one conversion, such as "%.3g"
----@param value number
+---@param format string conversions such as "%.3g", with spaces between them
+---@param ... number
 ---@return string
-function number.format(format, value) return (format:format(value):gsub("[^%w +-]+", ".")) end
+function number.format(format, ...) return (format:format(...):gsub("[^%w .+-]+", ".")) end
 
 ---A short decimal that reads back as the same number.
 ---@param value number

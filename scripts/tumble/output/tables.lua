@@ -20,16 +20,20 @@ local function measured(order) return order and number.format("%.2f", order) or 
 ---@param method tumble.Compared
 ---@return string
 local function claimed(method)
-  local order = method.exact and math.huge or method.claimed_order
+  local order = method.claimed_order
   return order == math.huge and "exact" or order and words.short(order) or NONE
 end
+
+---@param method tumble.Compared
+---@return string
+local function remark(method) return method.reason or method.caveat or "" end
 
 ---@param result tumble.Comparison
 ---@return tumble.Table
 local function orders(result)
   local head, rows, remarks = { "method", "claimed", "measured" }, {}, false
   for i, method in ipairs(result.methods) do
-    rows[i], remarks = { method.label, claimed(method), measured(method.order) }, remarks or method.reason
+    rows[i], remarks = { method.label, claimed(method), measured(method.order) }, remarks or remark(method) ~= ""
   end
   for _, quantity in ipairs(words.motions) do
     local column, any = {}, false
@@ -41,7 +45,7 @@ local function orders(result)
     end
   end
   for i, row in ipairs(remarks and rows or {}) do
-    head[#row + 1], row[#row + 1] = "why none", result.methods[i].reason or ""
+    head[#row + 1], row[#row + 1] = "remark", remark(result.methods[i])
   end
   local caption = ("Order of each method on %s: the lowest measured, and that of each quantity."):format(result.scene)
   return { caption = caption, head = head, rows = rows, text = { true, [#head] = remarks and true } }

@@ -1,4 +1,5 @@
 -- How plots, tables and pages name things, so that they agree.
+local input = require "tumble.input"
 local number = require "tumble.output.number"
 
 local words = {}
@@ -33,6 +34,40 @@ function words.rough(value) return number.format("%.3g", value) end
 ---@param method tumble.Entry
 ---@return string
 function words.timed(method) return method.label .. (method.language == "Lua" and " (timed in Lua)" or "") end
+
+---The series that a drift result has, but for its times.
+---@param result tumble.Drift
+---@return string[]
+function words.followed(result)
+  local names = { table.unpack(result.quantities) }
+  names[#names + 1] = "deformation"
+  return names
+end
+
+---A scene's parameter, as Lua spells it.
+---@param value any
+---@return string
+function words.value(value)
+  if type(value) ~= "table" then return type(value) == "number" and number.exact(value) or tostring(value) end
+  local items = {}
+  for i, key in ipairs(input.keys(value)) do
+    items[i] = (type(key) == "string" and key .. " = " or "") .. words.value(value[key])
+  end
+  return ("{ %s }"):format(table.concat(items, ", "))
+end
+
+---@param reference tumble.Reference
+---@return string
+function words.reference(reference)
+  local made = reference.kind == "exact" and "exact, by " .. reference.method
+    or ("%s with %d steps"):format(reference.method, reference.steps)
+  local angle, distance = reference.error.orientation or 0, reference.error.position or 0
+  return ("%s; good to %s rad, and %s in position"):format(
+    made,
+    number.format("%.1g", angle),
+    number.format("%.1g", distance)
+  )
+end
 
 ---@param result tumble.Advice
 ---@return string
