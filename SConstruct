@@ -3,24 +3,35 @@
 scons               the program and its plugins
 scons sanitize=1    the same under ASan and UBSan, in build/sanitize/
 scons strict=1      with warnings as errors
+scons install       into PREFIX=/usr/local, under DESTDIR if it is given
+scons rock          only what `require "tumble"` needs, into LUADIR and LIBDIR; the rockspec calls this
 """
 
 import os
 
-from SCons.Script import ARGUMENTS, Default, Environment, Glob, SConsignFile, SetOption, VariantDir
+from SCons.Script import (
+    ARGUMENTS,
+    COMMAND_LINE_TARGETS,
+    Default,
+    Environment,
+    Glob,
+    Help,
+    SConscript,
+    SConsignFile,
+    SetOption,
+    VariantDir,
+)
 
+Help(__doc__)
 sanitize = ARGUMENTS.get("sanitize") == "1"
 out = "build/sanitize" if sanitize else "build"
 
-SetOption("num_jobs", os.cpu_count())
+SetOption("num_jobs", len(os.sched_getaffinity(0)))
 SConsignFile(f"{out}/signatures")
 VariantDir(f"{out}/objects", ".", duplicate=False)
 
-env = Environment(ENV=os.environ, CC=os.environ.get("CC", "cc"), tools=["default", "kernels"], toolpath=["host/scons"])
-env.Append(CCFLAGS=["-Wall", "-Wextra", "-Wshadow", "-Wno-unused-parameter", "-Wno-missing-field-initializers"])
+env = Environment(ENV=os.environ, tools=["default", "kernels"], toolpath=["host/scons"])
 env.Append(CPPPATH=["#host/include"])
-env["SHCCCOMSTR"] = "compile $TARGET"
-env["LINKCOMSTR"] = env["SHLINKCOMSTR"] = "link    $TARGET"
 if ARGUMENTS.get("strict") == "1":
     env.Append(CCFLAGS=["-Werror"])
 if sanitize:
@@ -33,15 +44,33 @@ def sources(pattern):
 
 
 host = env.Clone()
-host.ParseConfig("pkg-config --cflags --libs lua5.4 jansson")
+host.ParseConfig("pkg-config --cflags lua5.4")
+host.ParseConfig("pkg-config --cflags --libs jansson libedit")
 host.Append(CPPPATH=["#host"], CPPDEFINES=["_GNU_SOURCE"], CCFLAGS=["-fopenmp"], LINKFLAGS=["-fopenmp"])
 host.Append(LIBS=["dl", "m"])
 library = host.SharedObject(sources("host/core/*.c") + sources("host/lua/*.c"))
-scripts = os.path.relpath("scripts", out)
-main = host.SharedObject(sources("host/main.c"), CPPDEFINES=host["CPPDEFINES"] + [("TB_SCRIPTS", f'\\"{scripts}\\"')])
-Default(host.Program(f"{out}/tumble", main + library))
 
+
+def program(target, scripts):
+    """Links the program, which finds the Lua library in `scripts`, a path from its own folder."""
+    own = host.Clone()
+    own.ParseConfig("pkg-config --libs lua5.4")
+    own.Append(CPPDEFINES=[("TB_SCRIPTS", f'\\"{scripts}\\"')])
+    return own.Program(f"{out}/{target}", own.SharedObject(f"{out}/objects/{target}-main", "host/main.c") + library)
+
+
+plugins = []
 for kind, kernels in {"integrators": True, "forces": True, "shapes": False}.items():
     for source in sources(f"plugins/{kind}/*.c"):
         name = os.path.splitext(source.name)[0]
-        Default(env.Plugin(f"{out}/plugins/{name}", [source], kernels=kernels))
+        plugins += env.Plugin(f"{out}/plugins/{name}", [source], kernels=kernels)
+
+Default(program("tumble", os.path.relpath("scripts", out)), plugins)
+
+if {"install", "rock"} & set(COMMAND_LINE_TARGETS):
+    # The module takes Lua's functions from the interpreter that loads it. It is never unloaded, since OpenMP's threads
+    # outlive lua_close.
+    module = host.SharedLibrary(
+        f"{out}/install/native", library, SHLIBPREFIX="", SHLINKFLAGS=host["SHLINKFLAGS"] + ["-Wl,-z,nodelete"]
+    )
+    SConscript("host/scons/install.py", exports=["env", "program", "module", "plugins", "out"])

@@ -5,24 +5,30 @@ import platform
 
 AVX2 = ["-mavx2", "-mfma"]
 INSTRUCTION_SETS = {"avx2": AVX2, "avx512": AVX2 + ["-mavx512f", "-mavx512dq", "-mavx512vl"]}
+WARNINGS = ["-Wall", "-Wextra", "-Wshadow", "-Wno-unused-parameter", "-Wno-missing-field-initializers"]
 
 
 def plugin(env, target, sources, kernels=True, **overrides):
-    """Builds TARGET.so. Without `kernels`, as for shapes and the scalar interface, the baseline is all there is."""
+    """Builds TARGET.so. The first source holds the kernels; a shape and the scalar interface have none."""
     env = env.Clone(**overrides)
     env.Append(LIBS=["m"], SHLINKFLAGS=["-Wl,--no-undefined"])
-    sets = INSTRUCTION_SETS if kernels and platform.machine() == "x86_64" else {}
     objects = env.SharedObject(sources)
-    for source in env.arg2nodes(sources):
-        stem = os.path.splitext(source.abspath)[0]
-        for name, flags in sets.items():
-            objects += env.SharedObject(f"{stem}-{name}.os", source, CCFLAGS=env["CCFLAGS"] + flags + [f"-DTB_ISA={name}"])
+    if kernels and platform.machine() == "x86_64":
+        source = env.arg2nodes(sources)[0]
+        stem = os.path.splitext(source.name)[0]
+        for name, flags in INSTRUCTION_SETS.items():
+            version = source.dir.File(f"{stem}-{name}.os")
+            objects += env.SharedObject(version, source, CCFLAGS=env["CCFLAGS"] + flags + [f"-DTB_ISA={name}"])
     return env.SharedLibrary(target, objects, SHLIBPREFIX="")
 
 
 def generate(env):
+    env.Replace(CC=os.environ.get("CC", "cc"), CXX=os.environ.get("CXX", "c++"))
+    env.Append(CFLAGS=["-std=c17"], CXXFLAGS=["-std=c++20"], CCFLAGS=WARNINGS)
     # tumble/lanes.h fuses products itself, which is why contraction is off.
-    env.Append(CFLAGS=["-std=c17"], CCFLAGS=["-O2", "-ffp-contract=off", "-fno-math-errno", "-fvisibility=hidden"])
+    env.Append(CCFLAGS=["-O2", "-ffp-contract=off", "-fno-math-errno", "-fvisibility=hidden"])
+    env["SHCCCOMSTR"] = env["SHCXXCOMSTR"] = "compile $TARGET"
+    env["LINKCOMSTR"] = env["SHLINKCOMSTR"] = "link    $TARGET"
     env.AddMethod(plugin, "Plugin")
 
 

@@ -36,7 +36,7 @@ end
 
 ---@param name string of a file in page/
 ---@return string
-function html.asset(name) return file.read(require("tumble.paths").scripts .. "/tumble/output/page/" .. name) end
+function html.asset(name) return file.read(require("tumble.paths").library .. "/output/page/" .. name) end
 
 ---The section that says how to make the page again, and what made it.
 ---@param command string
