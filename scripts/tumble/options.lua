@@ -86,7 +86,12 @@ local shared = {
   end,
   axes = function(parser)
     options.choice(parser, "--x", "What a plot of errors runs along (default: dt).", { "dt", "seconds", "evaluations" })
-    options.value(parser, "--y", "QUANTITY", "What a plot shows, such as orientation, position or energy.")
+    options.value(
+      parser,
+      "--y",
+      "QUANTITY",
+      "The error that tables and plots show, such as orientation, position or energy."
+    )
   end,
 }
 
@@ -201,7 +206,7 @@ function options.deliver(args, result)
   for _, path in ipairs(args.out) do
     note(pcall(result.save, result, path, (args.x or args.y) and { x = args.x, y = args.y } or nil))
   end
-  local text = require("tumble.result").render(result, args.format or "table")
+  local text = require("tumble.result").render(result, args.format or "table", args.y)
   note(pcall(options.print, text:sub(-1) == "\n" and text or text .. "\n"))
   return status
 end

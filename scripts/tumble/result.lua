@@ -33,12 +33,13 @@ local WRITERS = {
 
 ---@param data table
 ---@param format "table"|"csv"|"json"
+---@param quantity? string whose errors a table shows
 ---@return string text that ends in a newline
-function result.render(data, format)
+function result.render(data, format, quantity)
   if input.choice("format", format, { "table", "csv", "json" }) ~= "table" then
     return WRITERS[format](data, {}, format)
   end
-  return (require "tumble.output.text"(data):gsub("\n*$", "\n", 1))
+  return (require "tumble.output.text"(data, quantity):gsub("\n*$", "\n", 1))
 end
 
 ---Whether a result could be saved there, so that a wrong destination is refused before a study runs.

@@ -92,7 +92,8 @@ return function(fields)
   study.ranking, study.failed = {}, {}
   local runs = {}
   for _, entrant in ipairs(problem.methods) do
-    local entry, run, reason = entrants.entry(entrant, judge.loads), nil, nil
+    local entry = entrants.entry(entrant, judge.loads)
+    local run, reason
     if study.dt then
       run, reason = completed(trial.run(problem, entrant, steps, truth))
     else

@@ -28,7 +28,7 @@ local reference = {}
 local CHECKPOINTS = request.checkpoints
 local EPSILON = measure.epsilon.double
 local GOLDEN = (math.sqrt(5) - 1) / 2
-local FEWEST_STEPS, MOST_STEPS = 1024, 1 << 26
+local CHAIN_STEPS, FEWEST_STEPS, MOST_STEPS = 400, 1024, 1 << 26
 
 ---The shipped integrators, best first. A user's own are left out: their claims are what is being tested.
 ---@return table[] records
@@ -78,23 +78,26 @@ end
 
 ---@param problem tumble.Request
 ---@param method tumble.Entrant
----@param steps integer a multiple of the number of checkpoints
+---@param steps integer a multiple of the problem's grid
 ---@return tumble.Path? path nil if the run failed
 ---@return string? reason
 local function trace(problem, method, steps)
-  local between, marks = steps // CHECKPOINTS, { 0 }
+  local marks, states = { 0 }, {}
   for i = 1, CHECKPOINTS do
     -- A look at an uneven time too, since the checkpoints could all fall on the zeros of an oscillation.
-    marks[#marks + 1] = (i - 1) * between + math.ceil(i * GOLDEN % 1 * between)
-    marks[#marks + 1] = i * between
+    local before, mark = marks[#marks], request.mark(problem, i, steps)
+    marks[#marks + 1] = before + math.ceil(i * GOLDEN % 1 * (mark - before))
+    marks[#marks + 1] = mark
   end
   local path = { states = {}, extent = {}, steps = steps }
   local run, world = trial.follow(problem, method, steps, marks, function(world, mark)
-    local state = measure.state(world)
-    if mark % between == 0 then path.states[mark // between] = state end
-    return measure.finite(measure.raise(path.extent, state.size))
+    states[mark] = measure.state(world)
+    return measure.finite(measure.raise(path.extent, states[mark].size))
   end)
   if run.status ~= "ok" then return nil, run.reason end
+  for i = 0, CHECKPOINTS do
+    path.states[i] = states[request.mark(problem, i, steps)]
+  end
   path.turns = path.extent.angular_velocity > 0
   widen(path.extent, world, problem.duration)
   return path
@@ -149,7 +152,7 @@ end
 ---@return tumble.Path
 ---@return tumble.Amounts error
 local function exact(problem, method, first)
-  local chain, reason = trace(problem, method, 13 * CHECKPOINTS)
+  local chain, reason = trace(problem, method, math.ceil(CHAIN_STEPS / problem.grid) * problem.grid)
   if not chain then input.refuse("the scene has no reference: %s", reason) end
   ---@cast chain -nil
   local path = { states = { [0] = chain.states[0] }, extent = chain.extent, steps = 1, turns = chain.turns }
@@ -157,7 +160,7 @@ local function exact(problem, method, first)
   local start = world:snapshot()
   for i = 1, CHECKPOINTS do
     world:restore(start)
-    world:step(problem.duration * i / CHECKPOINTS)
+    world:step(problem.duration * (request.mark(problem, i, chain.steps) / chain.steps))
     path.states[i] = measure.state(world)
   end
   return path, gap(chain, path, first, CHECKPOINTS)
@@ -188,8 +191,8 @@ end
 ---@return tumble.Amounts error
 local function numerical(problem, judge, first)
   local dt = problem.scene.dt or reference.coarse_step(problem, judge) / 4
-  local steps = math.ceil(math.min(math.max(problem.duration / dt, FEWEST_STEPS), MOST_STEPS) / CHECKPOINTS)
-    * CHECKPOINTS
+  local steps = math.ceil(math.min(math.max(problem.duration / dt, FEWEST_STEPS), MOST_STEPS) / problem.grid)
+    * problem.grid
   local history, errors, failures, coarse = {}, {}, 0, nil
   while true do
     local fine, reason = trace(problem, judge.method, steps)

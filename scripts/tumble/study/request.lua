@@ -14,6 +14,7 @@ local request = {}
 ---@field seed integer
 ---@field methods tumble.Entrant[]
 ---@field over? "end"|"path"
+---@field grid integer checkpoints fall between this many equal parts of the duration
 ---@field steps? integer[] the number of steps for each step size that was asked for, ascending
 ---@field samples? integer
 ---@field tolerance? number|tumble.Amounts
@@ -37,8 +38,18 @@ function request.steps(problem, dt)
   if count > MOST_STEPS then
     input.refuse("dt = %s needs more than the 10^12 steps that a run may take", input.show(dt))
   end
-  local steps, multiple = math.max(1, math.floor(count + 0.5)), problem.over == "path" and request.checkpoints or 1
+  local steps, multiple = math.max(1, math.floor(count + 0.5)), problem.over == "path" and problem.grid or 1
   return (steps + multiple - 1) // multiple * multiple
+end
+
+---The steps that a run has taken at a checkpoint.
+---@param problem tumble.Request
+---@param checkpoint integer
+---@param steps integer a multiple of the grid, unless the checkpoint is the last
+---@return integer
+function request.mark(problem, checkpoint, steps)
+  if checkpoint == request.checkpoints then return steps end
+  return math.ceil(problem.grid * checkpoint / request.checkpoints) * (steps // problem.grid)
 end
 
 ---@param value any
@@ -67,6 +78,7 @@ local function common(call, fields, own, default_methods)
     duration = input.positive("duration", duration),
     params = scenes.params(scene, fields.params),
     seed = seed,
+    grid = request.checkpoints,
     methods = entrants.resolve(given(fields.methods, default_methods())),
   }
 end
@@ -127,7 +139,10 @@ function request.advise(fields)
     input.refuse "advise needs either a tolerance, to find the step, or a dt, to rank the methods at that step"
   end
   if fields.dt ~= nil then
+    -- The question is about this very step, so the checkpoints give way to it.
+    problem.grid = 1
     problem.steps = step_counts(problem, input.positive("dt", fields.dt))
+    problem.grid = problem.over == "path" and problem.steps[1] or request.checkpoints
   else
     problem.tolerance = check_tolerance(fields.tolerance)
   end

@@ -86,7 +86,7 @@ end
 function trial.run(problem, method, steps, truth)
   local marks, states, errors = {}, {}, {}
   for i = problem.over == "path" and 1 or request.checkpoints, request.checkpoints do
-    marks[#marks + 1] = steps * i // request.checkpoints
+    marks[#marks + 1] = request.mark(problem, i, steps)
     states[marks[#marks]] = truth.states[i]
   end
   local run = trial.follow(

@@ -1,0 +1,127 @@
+local lu = require "luaunit"
+local support = require "support"
+local tumble = require "tumble"
+
+local near, refuses, with = support.near, support.refuses, support.with
+local tests = {}
+
+local quick = { scene = "tumbler", methods = { "rk4_quat" }, dt = { 0.1 } }
+
+local function first_run(fields) return tumble.compare(fields).methods[1].runs[1] end
+
+tests["test the errors are those of Euler's method on an oscillator"] = function()
+  -- x + i v is multiplied by 1 - i h at each step.
+  local h, n = 0.01, 1000
+  local radius, angle = (1 + h * h) ^ (n / 2), n * math.atan(h)
+  local run = first_run { scene = "oscillator", methods = { "euler_quat" }, dt = { h } }
+  near(run.error.position, math.abs(radius * math.cos(angle) - math.cos(10)), 1e-12, "position error")
+  near(run.error.velocity, math.abs(radius * math.sin(angle) - math.sin(10)), 1e-12, "velocity error")
+  near(run.error.energy, (radius ^ 2 - 1) / 2, 1e-12, "energy error")
+  lu.assertEquals({ run.steps, run.evaluations, run.error.orientation }, { n, n, 0 })
+end
+
+tests["test the errors are those of a matrix that spins about one axis"] = function()
+  -- Each step turns by atan(h w), and stretches the plane by sqrt(1 + (h w)^2).
+  local run =
+    first_run { scene = "tumbler", params = { rates = { 0, 0, 2 } }, methods = { "euler_matrix" }, dt = { 0.01 } }
+  near(run.error.orientation, 20 - 1000 * math.atan(0.02), 1e-12, "orientation error")
+  near(run.error.deformation, math.sqrt(2) * (1.0004 ^ 1000 - 1), 1e-11, "deformation")
+end
+
+tests["test a run reports the step that it really took"] = function()
+  local runs = tumble.compare(with(quick, { dt = { 0.3, 100, 0.301 } })).methods[1].runs
+  lu.assertEquals({ #runs, runs[1].steps, runs[2].steps, runs[2].dt }, { 2, 1, 33, 10 / 33 })
+  lu.assertEquals(first_run(with(quick, { dt = { 0.3 }, over = "path" })).steps, 64)
+end
+
+tests["test the error over the path outlives damping"] = function()
+  local scene = {
+    duration = 64,
+    build = function(world)
+      world:add_force(tumble.force.drag { body = world:add { mass = 1, velocity = { 1, 0, 0 } }, linear = 1 })
+    end,
+  }
+  local fields = { scene = scene, methods = { "euler_quat" }, dt = { 0.5 } }
+  near(first_run(fields).error.velocity, 0, 1e-12, "error at the end")
+  near(first_run(with(fields, { over = "path" })).error.velocity, math.exp(-2) - 0.5 ^ 4, 1e-10, "largest error")
+end
+
+tests["test a run that diverges is a result, and a mistake in the scene is an error"] = function()
+  local runs =
+    tumble.compare({ scene = "tumbler", methods = { "euler_quat" }, dt = { 1, 0.001 }, duration = 50 }).methods[1].runs
+  lu.assertEquals({ runs[1].status, runs[2].status }, { "diverged", "ok" })
+  lu.assertNil(runs[1].error)
+  local function build(world)
+    world:add { mass = 1 }
+    world:add_force(function(t) assert(t < 0.5, "my own mistake") end)
+  end
+  refuses("my own mistake", tumble.compare, with(quick, { scene = { duration = 1, build = build } }))
+end
+
+tests["test a random scene is one problem, which the seed chooses"] = function()
+  local function build(world)
+    world:add { mass = 1, inertia = { 1, 2, 2.5 }, body_rates = { 1, math.random(), math.random() } }
+  end
+  local fields = with(quick, { scene = { duration = 2, build = build }, dt = { 0.01 } })
+  local error = first_run(fields).error.orientation
+  support.check(error < 1e-8, "the run and the reference differ by %g", error)
+  lu.assertEquals(first_run(with(fields, { seed = 1 })).error.orientation, error)
+  lu.assertNotEquals(first_run(with(fields, { seed = 2 })).error.orientation, error)
+end
+
+tests["test a caller's random numbers go on between studies"] = function()
+  tumble.compare(quick)
+  local first = math.random()
+  tumble.compare(quick)
+  lu.assertNotEquals(math.random(), first)
+end
+
+tests["test a time leaves out the set-up"] = function()
+  local native = require "tumble.native"
+  local clock, skipped = native.clock, 0
+  local function build(world)
+    skipped = skipped + 1000
+    world:add { mass = 1, velocity = { 1, 0, 0 } }
+  end
+  native.clock = function() return clock() + skipped end
+  local ok, run = pcall(first_run, with(quick, { scene = { duration = 1, build = build } }))
+  native.clock = clock
+  assert(ok, run)
+  support.check(run.seconds < 1000, "building the scene was timed")
+end
+
+tests["test a chaotic scene warns that its reference is poor"] = function()
+  support.write(
+    "chaos.lua",
+    [[return { duration = 400, dt = 0.05, build = function(world)
+      local bob = world:add { mass = 1, inertia = { 1, 2, 2.5 }, position = { 2, 0, 0 }, body_rates = { 1, 2, 0 } }
+      world:add_force(tumble.force.spring { a = bob, a_point = { 1, 1, 0 }, anchor = { 0, 0, 0 }, stiffness = 3 })
+    end }]]
+  )
+  local output, errors =
+    support.succeeds "tumble compare chaos.lua --methods rk4_quat --dt 0.02,0.01,0.005 --format json --out chaos.json"
+  lu.assertStrContains(errors, "chaotic")
+  lu.assertStrContains(output, "chaotic")
+  lu.assertNil(tumble.load_result("chaos.json").methods[1].order)
+end
+
+tests["test bad arguments are refused by name"] = function()
+  for word, changes in pairs {
+    ["did you mean 'methods'"] = { method = "rk4_quat" },
+    ["did you mean 'tumbler'"] = { scene = "tumbelr" },
+    ["did you mean 'rk4_quat'"] = { methods = { "rk4_qaut" } },
+    ["did you mean 'rates'"] = { params = { rate = 1 } },
+    ["twice"] = { methods = { "rk4_quat", "rk4_quat" } },
+    ["options go with a method"] = { methods = { "rk4_matrix", orthonormalize = true } },
+    ["dt[2]"] = { dt = { 0.1, -1 } },
+    ["10^12"] = { dt = { 1e-13 } },
+    ["duration"] = { duration = 0 / 0 },
+    ["over"] = { over = "all" },
+    ["no body"] = { scene = { duration = 1, build = function() end } },
+  } do
+    refuses(word, tumble.compare, with(quick, changes))
+  end
+  refuses("test_compare.lua:", function() tumble.compare(with(quick, { seed = 0.5 })) end)
+end
+
+return tests

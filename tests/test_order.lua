@@ -1,0 +1,121 @@
+-- The fit of an order, on errors that are made up from a known law, and on real runs.
+local lu = require "luaunit"
+local order = require "tumble.study.order"
+local support = require "support"
+local tumble = require "tumble"
+
+local near = support.near
+local tests = {}
+
+-- Steps 1, 1/ratio, 1/ratio^2 ... with the errors that `law` gives.
+local function fit(count, law, ratio)
+  local points = {}
+  for k = 0, count - 1 do
+    local dt = (ratio or 2) ^ -k
+    points[k + 1] = { dt = dt, error = law(dt), floor = 1e-16 }
+  end
+  return order.fit(points)
+end
+
+local function measured(fields) return tumble.compare(fields).methods[1] end
+
+tests["test a power law gives its exponent"] = function()
+  for _, p in ipairs { 0.5, 1, 2, 4, 8 } do
+    near(fit(5, function(dt) return 0.1 * dt ^ p end).order, p, 1e-9, "order")
+  end
+end
+
+tests["test the order is that of the smallest steps"] = function()
+  near(fit(14, function(dt) return 0.1 * dt ^ 4 + 1e-4 * dt ^ 2 end).order, 2, 0.03, "order")
+end
+
+tests["test a noisy floor of any height is left out"] = function()
+  math.randomseed(1)
+  for _ = 1, 300 do
+    local p, floor, ratio = math.random(2, 6), 10 ^ -(9 + 5 * math.random()), 1.3 + math.random()
+    local function law(dt) return math.abs(0.1 * dt ^ p + floor * (2 * math.random() - 1) / dt ^ 0.1) end
+    local count = math.ceil(math.log(0.1 / floor, ratio) / p) + math.random(0, 8)
+    near(fit(count, law, ratio).order, p, 0.3, ("order %d over a floor of %g, ratio %g,"):format(p, floor, ratio))
+  end
+end
+
+tests["test an error that doesn't fall has no order"] = function()
+  lu.assertEquals(fit(8, function(dt) return 0.01 + 1e-4 * dt end).state, "stalled")
+  lu.assertEquals(fit(8, function() return 3e-16 end).state, "floor")
+end
+
+tests["test a slope that is still changing is no order"] = function()
+  local errors = { [1] = 0.1, [0.5] = 0.1 / 64, [0.25] = 0.1 / 64 / 4 }
+  lu.assertNil(fit(3, function(dt) return errors[dt] end).order)
+end
+
+tests["test the table says why there is no order"] = function()
+  local cases = {
+    { "only round-off", { scene = "projectile", methods = { "rk4_quat" } } },
+    { "two step sizes", { scene = "tumbler", methods = { "rk4_quat" }, dt = { 0.01 } } },
+    { "diverges", { scene = "tumbler", methods = { "euler_quat" }, dt = { 2, 1 }, duration = 100 } },
+    {
+      "as large as the motion",
+      { scene = "tumbler", methods = { { "rk4_quat", gyroscopic = false } }, dt = { 0.1, 0.01 } },
+    },
+    {
+      "stays near",
+      {
+        scene = "tumbler",
+        methods = { { "rk4_quat", gyroscopic = false } },
+        dt = { 0.01, 0.005, 0.001 },
+        duration = 0.1,
+      },
+    },
+  }
+  for _, case in ipairs(cases) do
+    local study = tumble.compare(case[2])
+    lu.assertNil(study.methods[1].order)
+    lu.assertStrContains(study.methods[1].reason, case[1])
+    lu.assertStrContains(tostring(study), case[1])
+  end
+end
+
+tests["test the order doesn't depend on the units"] = function()
+  for _, units in ipairs { { mass = 1e-12, length = 1e-6, time = 1e-5 }, { mass = 6e24, length = 6e6, time = 9e4 } } do
+    local moment, rate = units.mass * units.length ^ 2, 1 / units.time
+    local scene = {
+      duration = 10 * units.time,
+      build = function(world)
+        local inertia = { moment, 2 * moment, 2.5 * moment }
+        local body = world:add { mass = units.mass, inertia = inertia, body_rates = { rate, rate / 2, 1.5 * rate } }
+        local stiffness, point = units.mass * rate ^ 2, { units.length / 2, 0, 0 }
+        world:add_force(tumble.force.spring { a = body, anchor = { 0, 0, 0 }, a_point = point, stiffness = stiffness })
+      end,
+    }
+    near(measured({ scene = scene, methods = { "rk4_quat" } }).order, 4, 0.2, "RK4's order")
+  end
+end
+
+tests["test the order is found above the floor of a spin near the middle axis"] = function()
+  local method = measured { scene = "tumbler", params = { rates = { 0.01, 5, 0.01 } }, methods = { "rk4_quat" } }
+  near(method.order, 4, 0.3, "order")
+end
+
+tests["test the order is found above the floor of single precision"] = function()
+  near(measured({ scene = "tumbler", methods = { { "rk4_quat", storage = "float32" } } }).order, 4, 0.4, "order")
+end
+
+tests["test a false claim is called out"] = function()
+  tumble.integrator.define {
+    name = "overclaimed",
+    order = 2,
+    step = function(state, t, h, accelerate)
+      local body, linear = state[1], accelerate(t, state)[1].linear
+      return {
+        support.with(body, { position = body.position + h * body.velocity, velocity = body.velocity + h * linear }),
+      }
+    end,
+  }
+  local study =
+    tumble.compare { scene = "oscillator", methods = { "overclaimed" }, duration = 1, dt = { 0.02, 0.01, 0.005 } }
+  lu.assertStrContains(tostring(study), "overclaimed claims order 2, but shows order 1.0")
+  lu.assertStrContains(tostring(study), "(Lua)")
+end
+
+return tests
