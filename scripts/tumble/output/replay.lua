@@ -35,7 +35,7 @@ local function explanation(recording, plan, reference)
   table.insert(sentences, ("The outline in each pane is the reference (%s)."):format(words.reference(reference)))
   table.insert(
     sentences,
-    "A body is drawn with the matrix that its method holds, so one that is no longer a rotation stretches and shears it."
+    "A body is drawn with the matrix that its method holds, so one that is no longer a rotation shears it."
   )
   if recording.boxed then
     table.insert(sentences, "Where no shape can be drawn, a box with the body's inertia stands in.")
