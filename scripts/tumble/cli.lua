@@ -16,6 +16,8 @@ local commands = {
   { "simulate", "write a trajectory, or replay methods side by side" },
   { "report", "merge saved results of one scene and draw them" },
   { "list", "show the integrators, shapes, forces and scenes that are installed" },
+  { "new", "start a plugin of your own: an integrator, a shape, a force or an engine" },
+  { "check", "test what a plugin claims" },
 }
 
 local usage = [[

@@ -10,13 +10,7 @@ local function above(levels) return (library:gsub(("/[^/]*"):rep(levels) .. "$",
 -- Lua gives a library one folder, so installing moves the other folders of scripts/ into it.
 local installed = native.stat(library .. "/scenes") == "folder"
 
----@class tumble.Paths
----@field program string the command `tumble`, which a rock does not have
----@field library string holds the Lua library and the files that it reads
----@field scripts string holds scenes/, templates/ and types/
----@field plugins string holds the plugins that tumble ships
----@field include string holds the headers for plugins, in tumble/
----@field tools string holds the SCons tool that builds a plugin
+---@type tumble.Paths
 return {
   program = native.home .. "/tumble",
   library = library,

@@ -4,17 +4,6 @@ local native = require "tumble.native"
 
 local scene = {}
 
----@class tumble.Scene
----@field name? string
----@field summary? string one line, for `tumble list`
----@field duration? number a study has to give one if the scene doesn't
----@field dt? number a sensible step
----@field gravity? number[]
----@field planar? boolean
----@field params? table<string, any> defaults
----@field invariants? table<string, fun(world: table, params: table): any> each returns a number or a vector
----@field build fun(world: table, params: table)
-
 local fields = { "name", "summary", "duration", "dt", "gravity", "planar", "params", "invariants", "build" }
 local types = { name = "string", summary = "string", planar = "boolean", params = "table", invariants = "table" }
 local reserved = { time = true, energy = true, angular_momentum = true, deformation = true }

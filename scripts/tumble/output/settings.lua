@@ -3,23 +3,6 @@ local input = require "tumble.input"
 
 local settings = {}
 
----@class tumble.SaveOptions
----@field x? "dt"|"seconds"|"evaluations"
----@field y? string a quantity
----@field xscale? "log"|"linear"
----@field yscale? "log"|"linear"
----@field xrange? number[]
----@field yrange? number[]
----@field xlabel? string
----@field ylabel? string
----@field title? string|false
----@field size? integer[] width and height, in pixels of 1/96 inch
----@field panels? integer
----@field guides? boolean
----@field floor? boolean
----@field replay? number|boolean the replay's step, or false for none
----@field scene? table|string the scene to replay, for a result that was loaded from a file
-
 ---@param name string
 ---@param value any
 ---@param check fun(name: string, value: any): number

@@ -1,0 +1,619 @@
+---@meta tumble
+-- The public interface, for editors that use the Lua language server. `help` shows these same comments.
+
+---@class tumble
+---@field paths tumble.Paths where tumble's files are
+local tumble = {}
+
+---@class tumble.Paths
+---@field program string the command `tumble`, which a rock does not have
+---@field library string holds the Lua library and the files that it reads
+---@field scripts string holds scenes/, templates/ and types/
+---@field plugins string holds the plugins that tumble ships
+---@field include string holds the headers for plugins, in tumble/
+---@field tools string holds the SCons tool that builds a plugin
+
+---@alias tumble.Vector tumble.Vec|number[]|{ x: number, y: number, z?: number }
+---@alias tumble.Matrix tumble.Mat|tumble.Vector[]
+---@alias tumble.Orientation tumble.Quat|{ w: number, x: number, y: number, z: number }
+---@alias tumble.Inertia tumble.Matrix|number[]
+---@alias tumble.Method string|{ [1]: string, label?: string, storage?: "float32"|"float64", [string]: any }
+
+-- Values
+
+---An immutable vector, with + - * / and ==. Wherever one is taken, { 1, 2, 3 } and { x =, y =, z = } will do.
+---@class tumble.Vec
+---@field x number also v[1]
+---@field y number also v[2]
+---@field z number also v[3]
+---@field [integer] number
+---@operator add(tumble.Vector): tumble.Vec
+---@operator sub(tumble.Vector): tumble.Vec
+---@operator mul(number): tumble.Vec
+---@operator div(number): tumble.Vec
+---@operator unm: tumble.Vec
+local vec = {}
+
+---Makes a vector from three numbers, or from a table of them.
+---@param x number
+---@param y number
+---@param z number
+---@return tumble.Vec
+---@overload fun(v: tumble.Vector): tumble.Vec
+function tumble.vec(x, y, z) end
+
+---The scalar product.
+---@param other tumble.Vector
+---@return number
+function vec:dot(other) end
+
+---The right-handed vector product.
+---@param other tumble.Vector
+---@return tumble.Vec
+function vec:cross(other) end
+
+---The length.
+---@return number
+function vec:norm() end
+
+---The vector of length 1 in the same direction.
+---@return tumble.Vec
+function vec:unit() end
+
+---The three components.
+---@return number x
+---@return number y
+---@return number z
+function vec:unpack() end
+
+---An immutable 3 by 3 matrix, with + - and *. m[i][j] is row i, column j. Wherever one is taken, three rows will do.
+---@class tumble.Mat
+---@field [integer] tumble.Vec
+---@operator add(tumble.Matrix): tumble.Mat
+---@operator sub(tumble.Matrix): tumble.Mat
+---@operator mul(tumble.Mat): tumble.Mat
+---@operator mul(tumble.Vec): tumble.Vec
+---@operator mul(number): tumble.Mat
+---@operator unm: tumble.Mat
+local mat = {}
+
+---Makes a matrix from its three rows.
+---@param rows tumble.Matrix
+---@return tumble.Mat
+function tumble.mat(rows) end
+
+---The matrix with rows and columns exchanged.
+---@return tumble.Mat
+function mat:transpose() end
+
+---The inverse. A singular matrix is refused.
+---@return tumble.Mat
+function mat:inverse() end
+
+---The determinant.
+---@return number
+function mat:det() end
+
+---The sum of the diagonal.
+---@return number
+function mat:trace() end
+
+---An immutable Hamilton quaternion, which turns body axes into world axes. q * q composes, and q * v turns a vector.
+---Wherever one is taken, { w =, x =, y =, z = } will do. A bare list of four numbers is refused, since its order is
+---not agreed on.
+---@class tumble.Quat
+---@field w number the scalar part
+---@field x number
+---@field y number
+---@field z number
+---@operator mul(tumble.Quat): tumble.Quat
+---@operator mul(tumble.Vec): tumble.Vec
+local quat = {}
+
+---tumble.quat(w, x, y, z) makes a quaternion, scalar part first.
+---@class tumble.quat
+---@overload fun(w: number, x: number, y: number, z: number): tumble.Quat
+---@overload fun(q: tumble.Orientation): tumble.Quat
+tumble.quat = {}
+
+---The right-handed turn about an axis.
+---@param axis tumble.Vector of any length but zero
+---@param angle number in radians
+---@return tumble.Quat
+function tumble.quat.axis_angle(axis, angle) end
+
+---The quaternion of the rotation that is nearest to a matrix.
+---@param matrix tumble.Matrix
+---@return tumble.Quat
+function tumble.quat.from_matrix(matrix) end
+
+---The turn about a vector, by its length in radians.
+---@param rotation_vector tumble.Vector
+---@return tumble.Quat
+function tumble.quat.exp(rotation_vector) end
+
+---The opposite turn.
+---@return tumble.Quat
+function quat:conjugate() end
+
+---The rotation matrix, whose columns are the body's axes in the world.
+---@return tumble.Mat
+function quat:matrix() end
+
+---The rotation vector: the axis times the angle. It undoes tumble.quat.exp.
+---@return tumble.Vec
+function quat:log() end
+
+---The angle of the turn from one orientation to another, from 0 to pi. q and -q are one orientation.
+---@param other tumble.Orientation
+---@return number
+function quat:angle_to(other) end
+
+-- Shapes
+
+---Mass properties and a surface, made by tumble.shape.NAME { ... }.
+---@class tumble.Shape
+---@field kind string the NAME that made it
+---@field mass number
+---@field volume number zero for what is flat or has no extent
+---@field center tumble.Vec of mass, in the shape's axes
+---@field inertia tumble.Mat about the centre, in the shape's axes; Ixy is minus the integral of x y dm
+local shape = {}
+
+---The tensor about another point, by the parallel-axis theorem.
+---@param point tumble.Vector in the shape's axes
+---@return tumble.Mat
+function shape:inertia_about(point) end
+
+---The moment of inertia about a line.
+---@param axis tumble.Vector its direction
+---@param point? tumble.Vector a point on it; the centre of mass by default
+---@return number
+function shape:moment(axis, point) end
+
+---The principal moments and axes, about the centre of mass.
+---@return tumble.Vec moments ascending
+---@return tumble.Mat axes a proper rotation, whose columns are the moments' axes
+function shape:principal() end
+
+---The surface that the replay draws.
+---@return number[] corners nine numbers for each triangle, wound anticlockwise from outside
+function shape:triangles() end
+
+---The bounding box, in the shape's axes.
+---@return tumble.Vec lowest
+---@return tumble.Vec highest
+function shape:bounds() end
+
+---@class tumble.Part
+---@field shape tumble.Shape
+---@field position? tumble.Vector of the part's own origin
+---@field orientation? tumble.Orientation
+---@field subtract? boolean cuts a hole
+
+---tumble.shape.NAME { ... } makes a shape, for each NAME that a plugin provides. A solid takes mass or density.
+---@class tumble.shape
+---@field box fun(fields: { size: tumble.Vector, mass?: number, density?: number }): tumble.Shape
+---@field sphere fun(fields: { radius: number, mass?: number, density?: number }): tumble.Shape
+---@field ellipsoid fun(fields: { radii: tumble.Vector, mass?: number, density?: number }): tumble.Shape
+---@field cylinder fun(fields: { radius: number, height: number, mass?: number, density?: number }): tumble.Shape
+---@field capsule fun(fields: { radius: number, height: number, mass?: number, density?: number }): tumble.Shape
+---@field cone fun(fields: { radius: number, height: number, mass?: number, density?: number }): tumble.Shape
+---@field rectangle fun(fields: { size: number[], mass?: number, density?: number }): tumble.Shape
+---@field disc fun(fields: { radius: number, mass?: number, density?: number }): tumble.Shape
+---@field polygon fun(fields: { points: number[][], height?: number, mass?: number, density?: number }): tumble.Shape
+---@field mesh fun(fields: { file: string, scale?: number, mass?: number, density?: number }): tumble.Shape
+---@field points fun(fields: { positions: tumble.Vector[], masses: number[] }): tumble.Shape
+---@field custom fun(fields: { mass: number, inertia: tumble.Inertia, center?: tumble.Vector }): tumble.Shape
+---@field compound fun(fields: { parts: tumble.Part[], mass?: number }): tumble.Shape
+---@field [string] fun(fields: table): tumble.Shape
+tumble.shape = {}
+
+---Theorems on bare tensors. A tensor is a symmetric matrix, or a list of three diagonal moments.
+---@class tumble.inertia
+tumble.inertia = {}
+
+---The parallel-axis theorem: the tensor about a point away from the centre of mass.
+---@param inertia tumble.Inertia about the centre of mass
+---@param mass number
+---@param offset tumble.Vector from the centre of mass to the point
+---@return tumble.Mat
+function tumble.inertia.shift(inertia, mass, offset) end
+
+---The tensor of the body after a turn R, which is R I R^T.
+---@param inertia tumble.Inertia
+---@param rotation tumble.Orientation|tumble.Matrix
+---@return tumble.Mat
+function tumble.inertia.rotate(inertia, rotation) end
+
+---The moment about an axis through the tensor's own point.
+---@param inertia tumble.Inertia
+---@param axis tumble.Vector of any length but zero
+---@return number
+function tumble.inertia.moment(inertia, axis) end
+
+---The principal moments and axes.
+---@param inertia tumble.Inertia
+---@return tumble.Vec moments ascending
+---@return tumble.Mat axes a proper rotation, whose columns are the moments' axes
+function tumble.inertia.principal(inertia) end
+
+-- Bodies
+
+---@class tumble.Pivot
+---@field point? tumble.Vector on the body
+---@field at? tumble.Vector in the world; the origin by default
+
+---@class tumble.BodyFields
+---@field shape? tumble.Shape in place of mass and inertia
+---@field mass? number alone, it makes a particle, which doesn't turn
+---@field inertia? tumble.Inertia|number about the centre of mass, in body axes; one number in a planar world
+---@field position? tumble.Vector of the centre of mass
+---@field velocity? tumble.Vector of the centre of mass
+---@field orientation? tumble.Orientation body to world
+---@field angular_velocity? tumble.Vector in world axes
+---@field body_rates? tumble.Vector the angular velocity in body axes, in place of angular_velocity
+---@field pivot? tumble.Pivot pins a point of the body; position and velocity then follow from the rotation
+---@field angle? number about z, in a planar world
+---@field spin? number about z, in a planar world
+
+---A body of a world, made by world:add. The fields from position to spin can be assigned. A point on a body is in body
+---axes, from the shape's origin, or from the centre of mass where there is no shape.
+---@class tumble.Body
+---@field position tumble.Vec of the centre of mass
+---@field velocity tumble.Vec of the centre of mass
+---@field orientation tumble.Quat the unit quaternion nearest to raw_matrix
+---@field angular_velocity tumble.Vec in world axes
+---@field body_rates tumble.Vec the angular velocity in body axes
+---@field angle number about z in a planar world, in (-pi, pi]
+---@field spin number about z in a planar world
+---@field mass number
+---@field inertia tumble.Mat about the centre of mass, in body axes
+---@field world_inertia tumble.Mat the same in world axes
+---@field angular_momentum tumble.Vec about its own centre of mass, in world axes
+---@field kinetic_energy number
+---@field raw_matrix tumble.Mat the attitude R that the integrator holds, deformed or not
+---@field deformation number the Frobenius norm of R^T R - 1
+---@field particle boolean whether it has no inertia
+---@field shape? tumble.Shape
+---@field pivot? tumble.Pivot
+local body = {}
+
+---Where a point on the body is in the world.
+---@param point tumble.Vector
+---@return tumble.Vec
+function body:point(point) end
+
+---Changes the momentum at once, between steps.
+---@param impulse tumble.Vector in world axes
+---@param point? tumble.Vector on the body; the centre of mass by default
+function body:apply_impulse(impulse, point) end
+
+---Adds a force in world axes. It belongs inside a function given to world:add_force.
+---@param force tumble.Vector
+---@param point? tumble.Vector on the body; the centre of mass by default
+function body:apply_force(force, point) end
+
+---Adds a torque in world axes. It belongs inside a function given to world:add_force.
+---@param torque tumble.Vector|number a number is about z, in a planar world
+function body:apply_torque(torque) end
+
+---Adds a force in body axes. It belongs inside a function given to world:add_force.
+---@param force tumble.Vector
+---@param point? tumble.Vector on the body; the centre of mass by default
+function body:apply_body_force(force, point) end
+
+---Adds a torque in body axes. It belongs inside a function given to world:add_force.
+---@param torque tumble.Vector|number a number is about z, in a planar world
+function body:apply_body_torque(torque) end
+
+-- Forces
+
+---@class tumble.Force
+---@class tumble.Handle
+---@class tumble.Snapshot
+
+---@class tumble.SpringFields
+---@field a tumble.Body
+---@field b? tumble.Body
+---@field anchor? tumble.Vector a world point, in place of b
+---@field a_point? tumble.Vector
+---@field b_point? tumble.Vector
+---@field stiffness number
+---@field length? number at rest
+---@field damping? number
+
+---@class tumble.ConstantFields
+---@field body tumble.Body
+---@field force? tumble.Vector
+---@field torque? tumble.Vector|number
+---@field point? tumble.Vector
+---@field frame? "world"|"body"
+
+---tumble.force.NAME { ... } makes a force for world:add_force, for each NAME that a plugin provides.
+---@class tumble.force
+---@field spring fun(fields: tumble.SpringFields): tumble.Force
+---@field constant fun(fields: tumble.ConstantFields): tumble.Force
+---@field drag fun(fields: { body?: tumble.Body, linear?: number, angular?: number }): tumble.Force
+---@field central fun(fields: { mu: number, gradient?: boolean }): tumble.Force
+---@field mutual fun(fields: { G: number }): tumble.Force
+---@field [string] fun(fields: table): tumble.Force
+tumble.force = {}
+
+-- Worlds
+
+---@class tumble.WorldFields
+---@field integrator? tumble.Method a name, or { NAME, OPTION = VALUE }; "rk4_quat" by default
+---@field gravity? tumble.Vector an acceleration; none by default
+---@field planar? boolean keeps all motion in the plane z = 0
+
+---Bodies, the forces on them, and an integrator. A step that fails raises an error, and leaves every body at the last
+---completed step.
+---@class tumble.World
+---@field time number free of summation error
+---@field bodies tumble.Body[]
+---@field integrator string the label of the method in use
+---@field evaluations integer the load evaluations that methods have called for
+---@field gravity tumble.Vec
+---@field planar boolean
+---@field loads "none"|"uniform"|"general" what acts on the bodies
+---@field threads integer the most that a step may use; it can be assigned
+local world = {}
+
+---Makes an empty world at time 0.
+---@param fields? tumble.WorldFields
+---@return tumble.World
+function tumble.world(fields) end
+
+---Adds a body.
+---@param fields tumble.BodyFields
+---@return tumble.Body
+function world:add(fields) end
+
+---Takes n steps of dt.
+---@param dt number may be negative
+---@param n? integer 1 by default
+function world:step(dt, n) end
+
+---@class tumble.RunFields
+---@field duration number
+---@field dt number
+---@field every? integer the steps between calls of observe; 1 by default
+---@field observe? fun(world: tumble.World): any also runs at the start and the end; returning false stops the run
+
+---Steps for a duration. The last step is shortened to end on it.
+---@param fields tumble.RunFields
+---@return integer steps
+function world:run(fields) end
+
+---Swaps the method between two steps. Only the physical state is carried across.
+---@param method tumble.Method a name, or { NAME, OPTION = VALUE, label = TEXT, storage = "float32" }
+function world:set_integrator(method) end
+
+---Adds a force: one of tumble.force, or a function. A function runs at every stage of every step, sees that stage's
+---time and state, and calls body:apply_force and its kin.
+---@param force tumble.Force|fun(t: number)
+---@param options? { potential?: fun(): number } a function's potential energy, for world:energy
+---@return tumble.Handle handle for world:remove
+function world:add_force(force, options) end
+
+---Calls a function between steps, now and at each period from now. A step that crosses a tick is split there.
+---@param period number
+---@param tick fun(t: number)
+---@return tumble.Handle handle for world:remove
+function world:every(period, tick) end
+
+---Removes a body, a force or what world:every added.
+---@param item tumble.Body|tumble.Handle|tumble.Force
+function world:remove(item) end
+
+---The kinetic energy plus every known potential.
+---@return number
+function world:energy() end
+
+---The total momentum.
+---@return tumble.Vec
+function world:momentum() end
+
+---The total angular momentum about the origin.
+---@return tumble.Vec
+function world:angular_momentum() end
+
+---The sums of the magnitudes of the terms of two totals, which is the scale of their round-off.
+---@return number energy
+---@return number angular_momentum
+function world:magnitudes() end
+
+---Saves the time and the state, but not a script's own variables.
+---@return tumble.Snapshot
+function world:snapshot() end
+
+---Goes back to a snapshot. What follows repeats bit for bit.
+---@param snapshot tumble.Snapshot
+function world:restore(snapshot) end
+
+-- Scenes and studies
+
+---A problem that a study can build again and again.
+---@class tumble.Scene
+---@field name? string
+---@field summary? string one line, for `tumble list`
+---@field duration? number a study has to give one if the scene doesn't
+---@field dt? number a sensible step
+---@field gravity? tumble.Vector
+---@field planar? boolean
+---@field params? table<string, any> defaults, which a study's params override
+---@field invariants? table<string, fun(world: tumble.World, params: table): any> each gives a number or a vector
+---@field build fun(world: tumble.World, params: table) adds the bodies and the forces
+
+---The table of a scene.
+---@param scene? tumble.Scene|string a table, a file that returns one, or a built-in scene's name
+---@return tumble.Scene
+function tumble.scene(scene) end
+
+---@class tumble.StudyFields
+---@field scene tumble.Scene|string a table, a file or a built-in scene's name
+---@field methods? tumble.Method[]|string a list, or "all"
+---@field duration? number in place of the scene's own
+---@field params? table<string, any> changes to the scene's params
+---@field seed? integer for math.random before each build; 1 by default
+
+---@class tumble.CompareFields: tumble.StudyFields
+---@field dt? number[]|number step sizes; by default, those that let each method show its order
+---@field over? "end"|"path" errors at the end (the default), or the largest at 32 evenly spaced times
+
+---Runs each method at each step size, and measures its errors, its cost and its order. The default methods are the six
+---core ones.
+---@param fields tumble.CompareFields
+---@return tumble.Comparison
+function tumble.compare(fields) end
+
+---@class tumble.DriftFields: tumble.StudyFields
+---@field dt? number the step
+---@field samples? integer the points of each series; 500 by default
+
+---Follows energy, angular momentum, deformation and the scene's invariants over a long run: by default 100 of the
+---scene's durations.
+---@param fields tumble.DriftFields
+---@return tumble.Drift
+function tumble.drift(fields) end
+
+---@class tumble.AdviseFields: tumble.StudyFields
+---@field tolerance? number|tumble.Amounts absolute bounds by quantity, or one relative number
+---@field dt? number in place of a tolerance, ranks the methods by their error at this step
+---@field over? "end"|"path" "path" by default
+---@field max_steps? integer the longest run to try
+---@field max_seconds? number the longest run to try
+
+---Finds the cheapest method and step that meet a tolerance, each confirmed by a run. By default all methods compete.
+---@param fields tumble.AdviseFields
+---@return tumble.Advice
+function tumble.advise(fields) end
+
+---What a study returns: plain data that prints as a table.
+---@class tumble.Result
+local result = {}
+
+---@class tumble.SaveOptions
+---@field x? "dt"|"seconds"|"evaluations" what a plot of errors runs along
+---@field y? string the quantity that a plot shows
+---@field xscale? "log"|"linear"
+---@field yscale? "log"|"linear"
+---@field xrange? number[]
+---@field yrange? number[]
+---@field xlabel? string
+---@field ylabel? string
+---@field title? string|false
+---@field size? integer[] width and height, in pixels of 1/96 inch
+---@field panels? integer
+---@field guides? boolean whether to draw slope guides
+---@field floor? boolean whether to draw the round-off floor
+---@field replay? number|boolean the replay's step, or false for none
+---@field scene? tumble.Scene|string the scene to replay, for a result that was loaded from a file
+
+---Saves the result. A save that fails leaves the old file whole.
+---@param path string ends in .json, .csv, .tex, .svg, .png, .pdf or .html
+---@param options? tumble.SaveOptions
+function result:save(path, options) end
+
+---Reads a result that was saved as JSON, by this release or an earlier one.
+---@param path string
+---@return tumble.Comparison|tumble.Drift|tumble.Advice
+function tumble.load_result(path) end
+
+-- Plugins and methods of one's own
+
+---A parameter of an integrator, a shape or a force.
+---@class tumble.Param
+---@field name string
+---@field type string
+---@field help? string
+---@field required? boolean
+---@field default? any
+---@field choices? string[]
+---@field fields? tumble.Param[] of each record
+---@field length? integer of an array
+---@field width? integer of each element of an array
+---@field low? number
+---@field high? number
+
+---What tumble.list says of an integrator, a shape, a force or a scene.
+---@class tumble.Record
+---@field name string
+---@field summary string
+---@field kind? "integrator"|"shape"|"force"
+---@field path? string of its plugin
+---@field params? tumble.Param[]
+---@field order? number of an integrator, under any loads
+---@field free_order? number without torques; math.huge if it is exact
+---@field attitude? "quat"|"matrix"
+---@field language? "C"|"Lua"
+---@field precision? "double"|"single"
+---@field symmetric? boolean a step of -h undoes a step of h
+---@field keeps_momentum? boolean a free body's angular momentum, to round-off
+---@field keeps_energy? boolean a free body's energy, to round-off
+---@field potential? boolean whether a force has one
+---@field couples_all? boolean whether a force makes all bodies act on one another
+
+---What is installed or loaded.
+---@param kind "integrators"|"shapes"|"forces"|"scenes"
+---@return tumble.Record[]
+function tumble.list(kind) end
+
+---Loads a plugin, which is code and runs with your rights.
+---@param path string of a .so file
+---@return tumble.Record[] provided
+function tumble.load(path) end
+
+---Loads a plugin again after a rebuild. Live worlds move to the new code at their next step. A broken file is refused,
+---and the old code runs on.
+---@param path string of a .so file
+---@return tumble.Record[] provided
+function tumble.reload(path) end
+
+---Integrators that a script makes. Each is then used by its name, like any other.
+---@class tumble.integrator
+tumble.integrator = {}
+
+---@class tumble.TableauFields
+---@field name string
+---@field summary? string
+---@field order? number left out, it is only measured
+---@field a number[][] row i has i - 1 entries
+---@field b number[] the weights
+---@field attitude? "quat"|"matrix"|"lie" "lie" is Munthe-Kaas's form
+
+---Makes an explicit Runge-Kutta method from a Butcher tableau. It runs in C.
+---@param fields tumble.TableauFields
+function tumble.integrator.tableau(fields) end
+
+---@class tumble.DefineFields
+---@field name string
+---@field summary? string
+---@field order? number left out, it is only measured
+---@field free_order? number without torques
+---@field options? table<string, any> their defaults
+---@field attitude? "quat"|"matrix"
+---@field step fun(state: table[], t: number, h: number, accelerate: function, memory: table, options: table): table[]
+
+---Makes an integrator from a Lua function that returns the new state. state[i] has position, velocity, orientation,
+---body_rates, mass and inertia. accelerate(t, state)[i] has linear and force in world axes, and angular and body_torque
+---in body axes. memory is a table that lasts until a swap.
+---@param fields tumble.DefineFields
+function tumble.integrator.define(fields) end
+
+-- The program
+
+---The version, the instruction set in use and the number of threads.
+---@return { version: string, simd: string, threads: integer }
+function tumble.info() end
+
+---Seconds on a monotonic clock, for timing.
+---@return number
+function tumble.clock() end
+
+---Prints what there is to know about a function, an object, or the name of an integrator, a shape, a force or a scene.
+---@param topic? any such as tumble.compare, "world:run" or "rk4_quat"; an overview by default
+function tumble.help(topic) end
+
+return tumble
