@@ -9,6 +9,7 @@ typedef enum {
   TB_MATRIX,     /* on the nine entries of R, whose rate is R [w] */
   TB_QUATERNION, /* on the four entries of q, whose rate is q w / 2 */
   TB_LIE,        /* as q E(theta), where the rate of theta is taken to be w */
+  TB_TURNED,     /* not at all: the method turns the unit q itself */
 } tb_attitude;
 
 /* A state, or its rate of change. x and v are in world axes, and w in principal axes. */
@@ -24,18 +25,31 @@ typedef struct {
   tb_vec linear, angular;
 } tb_acceleration;
 
+/* One number for each part of a state. */
+typedef struct {
+  tb_real x, v, w, attitude;
+} tb_parts;
+
+/* How an iteration stands. See tumble/iteration.h. */
+typedef struct {
+  tb_mask active;
+  tb_parts moved, size; /* of the rates in this round */
+  tb_real change, loose_change, least_change, least_loose_change, stalls;
+} tb_progress;
+
 typedef struct {
   tb_real mass;
   tb_vec moments, inverse; /* I and 1 / I */
   tb_vec gyroscopic;       /* (Iy - Iz) / Ix and so on */
-  tb_real own[20];         /* the method's, filled by the set-up of TB_KERNEL_WITH */
+  tb_real own[24];         /* the method's, filled by the set-up of TB_KERNEL_WITH */
 
   /* The rest is the driver's. */
   tb_acceleration steady, mobility; /* from constant loads; for each unit of a varying load */
+  tb_acceleration latest;           /* at the last call of the host's forces */
   tb_vec lever, weight;
   tb_real tally;
-  tb_mask live, active;
-  tb_real change, loose_change, least_change, stalls;
+  tb_mask live;
+  tb_progress progress;
 } tb_body;
 
 /* The driver compiles a step once for each form, in which `form` and `attitude` are constants. */
@@ -51,6 +65,7 @@ typedef struct {
   size_t n; /* the length of every span */
   tb_body *body;
   const tb_value *options;
+  const void *member; /* what tells the members of a family apart; see TB_FAMILY */
   uint32_t traits;
   tb_job *job;
   size_t first; /* the job's number for the span's first body */
@@ -97,7 +112,7 @@ TB_INLINE double *tb_memory(const tb_context *c, size_t i) {
 /* The rotation that loads see: the nearest one, since a stage's attitude is rarely a rotation itself. */
 TB_INLINE tb_quat tb_orientation(const tb_context *c, const tb_state *u) {
   if (c->attitude == TB_MATRIX) return tb_nearest(u->R);
-  return c->attitude == TB_LIE ? u->q : tb_scale_quat(1 / tb_sqrt(tb_dot_quat(u->q, u->q)), u->q);
+  return c->attitude == TB_QUATERNION ? tb_scale_quat(1 / tb_sqrt(tb_dot_quat(u->q, u->q)), u->q) : u->q;
 }
 
 /* A vector in world axes, seen in the body's by way of tb_orientation. For a quaternion that needs no root. */
@@ -107,13 +122,29 @@ TB_INLINE tb_vec tb_in_body_axes(const tb_context *c, const tb_state *u, tb_vec 
   return tb_madd(a, 2 / tb_dot_quat(u->q, u->q), tb_add_cross(tb_scale(-u->q.w, t), u->q.v, t));
 }
 
-/* Shows the host's forces the state u, and has them add up their loads. */
-TB_INLINE void tb_call_forces(tb_context *c, double t, const tb_state *u) {
+/* What gravity and the constant loads do. Every form starts from this, so all give a body the same bits. */
+TB_INLINE tb_acceleration tb_steady_acceleration(const tb_context *c, const tb_body *body, const tb_state *u) {
+  tb_acceleration a = body->steady;
+  if (c->form != TB_FREE && c->traits & TB_PIVOTS) {
+    const tb_vec torque = tb_cross(body->lever, tb_in_body_axes(c, u, body->weight));
+    a.angular = tb_add_times(a.angular, body->mobility.angular, torque);
+  }
+  return a;
+}
+
+/* Shows the host's forces the state u, and turns the sums of their loads into each body's `latest`. It takes a copy of
+ * the context, so that the compiler can still see the constants in the caller's. */
+TB_OUTLINE int tb_call_forces(const tb_context *c, double t, const tb_state *u) {
+  if (!c->job->loads) {
+    EACH(i) c->body[i].latest = tb_steady_acceleration(c, &c->body[i], &u[i]);
+    return c->status;
+  }
   const tb_blocks stages = c->job->stage, sums = c->job->sum;
+  const bool pivots = c->traits & TB_PIVOTS;
   EACH(i) {
     const tb_quat q = tb_orientation(c, &u[i]);
     tb_vec x = u[i].x, v = u[i].v;
-    if (c->traits & TB_PIVOTS) {
+    if (pivots) {
       x = tb_add(x, tb_rotate(q, c->body[i].lever));
       v = tb_add(v, tb_rotate(q, tb_cross(u[i].w, c->body[i].lever)));
     }
@@ -122,7 +153,18 @@ TB_INLINE void tb_call_forces(tb_context *c, double t, const tb_state *u) {
     tb_put_quat(stage, TB_ATTITUDE, q);
     tb_put_vec(sum, TB_FORCE, (tb_vec){0}), tb_put_vec(sum, TB_TORQUE, (tb_vec){0});
   }
-  if (c->status == TB_OK) c->status = c->job->loads(c->job, t);
+  const int status = c->status == TB_OK ? c->job->loads(c->job, t) : c->status;
+  EACH(i) {
+    tb_body *body = &c->body[i];
+    const tb_acceleration steady = tb_steady_acceleration(c, body, &u[i]);
+    const tb_vec force = tb_get_vec(tb_rows(c, sums, i), TB_FORCE);
+    tb_vec torque = tb_get_vec(tb_rows(c, sums, i), TB_TORQUE);
+    if (pivots)
+      torque = tb_add_cross(torque, body->lever, tb_unrotate(tb_get_quat(tb_rows(c, stages, i), TB_ATTITUDE), force));
+    body->latest.linear = tb_add_times(steady.linear, body->mobility.linear, force);
+    body->latest.angular = tb_add_times(steady.angular, body->mobility.angular, torque);
+  }
+  return status;
 }
 
 TB_INLINE bool tb_has_forces(const tb_context *c) { return c->form == TB_COUPLED && c->job->loads; }
@@ -130,28 +172,14 @@ TB_INLINE bool tb_has_forces(const tb_context *c) { return c->form == TB_COUPLED
 /* Starts one evaluation of the loads. tb_acceleration_of then reads it. */
 TB_INLINE void tb_evaluate(tb_context *c, double t, const tb_state *u) {
   c->evaluations++;
-  if (tb_has_forces(c)) tb_call_forces(c, t, u);
+  if (c->form != TB_COUPLED) return;
+  const tb_context copy = *c;
+  c->status = tb_call_forces(&copy, t, u);
 }
 
 /* What the last tb_evaluate, of the same u, found for span element i. */
 TB_INLINE tb_acceleration tb_acceleration_of(const tb_context *c, const tb_state *u, size_t i) {
-  const tb_body *body = &c->body[i];
-  tb_acceleration a = body->steady;
-  if (tb_has_forces(c)) {
-    const double *sum = tb_rows(c, c->job->sum, i);
-    const tb_vec force = tb_get_vec(sum, TB_FORCE);
-    tb_vec torque = tb_get_vec(sum, TB_TORQUE);
-    if (c->traits & TB_PIVOTS) {
-      const tb_quat q = tb_get_quat(tb_rows(c, c->job->stage, i), TB_ATTITUDE);
-      torque = tb_add_cross(torque, body->lever, tb_unrotate(q, tb_add(force, body->weight)));
-    }
-    a.linear = tb_add_times(a.linear, body->mobility.linear, force);
-    a.angular = tb_add_times(a.angular, body->mobility.angular, torque);
-  } else if (c->form != TB_FREE && c->traits & TB_PIVOTS) {
-    const tb_vec torque = tb_cross(body->lever, tb_in_body_axes(c, &u[i], body->weight));
-    a.angular = tb_add_times(a.angular, body->mobility.angular, torque);
-  }
-  return a;
+  return c->form == TB_COUPLED ? c->body[i].latest : tb_steady_acceleration(c, &c->body[i], &u[i]);
 }
 
 /* Euler's equations: the rate of w is `angular` - I^-1 (w x I w). */

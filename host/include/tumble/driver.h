@@ -32,6 +32,8 @@ TB_INLINE void tb_load_body(const tb_context *c, size_t i, tb_state *y) {
   body->inverse = (tb_vec){1 / m.x, 1 / m.y, 1 / m.z};
   body->gyroscopic = tb_times((tb_vec){m.y - m.z, m.z - m.x, m.x - m.y}, body->inverse);
   body->steady = (tb_acceleration){.linear = tb_vec_of(job->gravity)};
+  body->mobility = (tb_acceleration){0};
+  body->lever = body->weight = (tb_vec){0};
   if (c->form != TB_FREE && job->mounts.rows) tb_load_mount(c, i);
   body->tally = tb_get(in, TB_TALLY);
   body->live = tb_first_lanes(job->count - c->first - i * TB_LANES);
@@ -42,12 +44,18 @@ TB_INLINE void tb_load_body(const tb_context *c, size_t i, tb_state *y) {
   for (size_t row = tb_state_rows(c); row < job->in.stride; row++) tb_put(tb_rows(c, job->out, i), row, tb_get(in, row));
 }
 
+/* Adding zero turns -0 into 0. Forms skip different terms that are zero, and this hides the only trace of that. */
+TB_INLINE tb_vec tb_plain_zeros(tb_vec a) { return tb_add(a, (tb_vec){0}); }
+
 TB_INLINE void tb_store_body(tb_context *c, size_t i, const tb_state *y) {
   double *out = tb_rows(c, c->job->out, i);
-  tb_put_vec(out, TB_POSITION, y->x), tb_put_vec(out, TB_VELOCITY, y->v), tb_put_vec(out, TB_RATES, y->w);
+  tb_put_vec(out, TB_POSITION, tb_plain_zeros(y->x));
+  tb_put_vec(out, TB_VELOCITY, tb_plain_zeros(y->v));
+  tb_put_vec(out, TB_RATES, tb_plain_zeros(y->w));
   tb_put(out, TB_TALLY, c->body[i].tally + (double)c->evaluations);
-  if (c->attitude == TB_MATRIX) tb_put_mat(out, TB_ATTITUDE, y->R);
-  if (c->attitude != TB_MATRIX) tb_put_quat(out, TB_ATTITUDE, y->q);
+  if (c->attitude == TB_MATRIX)
+    tb_put_mat(out, TB_ATTITUDE, (tb_mat){tb_plain_zeros(y->R.x), tb_plain_zeros(y->R.y), tb_plain_zeros(y->R.z)});
+  if (c->attitude != TB_MATRIX) tb_put_quat(out, TB_ATTITUDE, (tb_quat){y->q.w + 0., tb_plain_zeros(y->q.v)});
 
   /* An attitude that has shrunk to nothing has no nearest rotation. */
   const tb_real size = c->attitude == TB_MATRIX ? tb_norm1(y->R.x) + tb_norm1(y->R.y) + tb_norm1(y->R.z)
@@ -66,12 +74,13 @@ TB_INLINE void tb_run_span(tb_context *c, tb_step *step, tb_setup *setup) {
   EACH(i) tb_store_body(c, i, &y[i]);
 }
 
-TB_INLINE int tb_run_job(tb_job *job, tb_form form, tb_attitude attitude, tb_step *step, tb_setup *setup) {
+TB_INLINE int tb_run_member(tb_job *job, const void *member, tb_form form, tb_attitude attitude, tb_step *step,
+                            tb_setup *setup) {
   const size_t n = form == TB_COUPLED ? (job->count + TB_LANES - 1) / TB_LANES : 1;
   for (size_t first = 0; first < job->count; first += n * TB_LANES) {
     tb_body registers[1];
-    tb_context c = {.form = form, .attitude = attitude, .n = n, .options = job->options, .traits = job->traits,
-                    .job = job, .first = first};
+    tb_context c = {.form = form, .attitude = attitude, .n = n, .options = job->options, .member = member,
+                    .traits = job->traits, .job = job, .first = first};
     c.body = form == TB_COUPLED ? tb_scratch(&c, __COUNTER__, n * sizeof(tb_body)) : registers;
     if (c.body) tb_run_span(&c, step, setup);
     if (c.status != TB_OK) return c.status;
@@ -79,21 +88,34 @@ TB_INLINE int tb_run_job(tb_job *job, tb_form form, tb_attitude attitude, tb_ste
   return TB_OK;
 }
 
+TB_INLINE int tb_run_job(tb_job *job, tb_form form, tb_attitude attitude, tb_step *step, tb_setup *setup) {
+  return tb_run_member(job, NULL, form, attitude, step, setup);
+}
+
 /* Each form is a function of its own, so that none pays for another's registers. */
 #define TB_FORM(name, form, attitude, step, setup)                                                                     \
-  __attribute__((noinline)) static int name##_##form(tb_job *job) { return tb_run_job(job, form, attitude, step, setup); }
+  TB_OUTLINE int name##_##form(tb_job *job, const void *member) {                                                      \
+    return tb_run_member(job, member, form, attitude, step, setup);                                                    \
+  }
 
-/* Makes the kernels `name` from a step. `setup` runs before the steps of each span, and may change c->body. */
-#define TB_KERNEL_WITH(name, attitude, step, setup)                                                                    \
-  TB_FORM(name, TB_FREE, attitude, step, setup)                                                                        \
-  TB_FORM(name, TB_STEADY, attitude, step, setup)                                                                      \
-  TB_FORM(name, TB_COUPLED, attitude, step, setup)                                                                     \
+/* Compiles a step once for methods that differ only in data, such as the weights of a composition. */
+#define TB_FAMILY(family, attitude, step, setup)                                                                       \
+  TB_FORM(family, TB_FREE, attitude, step, setup)                                                                      \
+  TB_FORM(family, TB_STEADY, attitude, step, setup)                                                                    \
+  TB_FORM(family, TB_COUPLED, attitude, step, setup)                                                                   \
+  enum { family##_all_hold = (attitude) == TB_MATRIX ? TB_HOLDS_MATRIX : TB_HOLDS_QUATERNION };
+
+/* Makes the kernels `name` of a family, in whose step c->member points to the data. */
+#define TB_MEMBER(name, family, data)                                                                                  \
   TB_DECLARE_VERSIONS(int, name, tb_job *);                                                                            \
   int TB_VERSIONED(name)(tb_job * job) {                                                                               \
-    return job->loads ? name##_TB_COUPLED(job) : job->mounts.rows ? name##_TB_STEADY(job) : name##_TB_FREE(job);       \
+    if (job->loads) return family##_TB_COUPLED(job, data);                                                             \
+    return job->mounts.rows ? family##_TB_STEADY(job, data) : family##_TB_FREE(job, data);                             \
   }                                                                                                                    \
-  enum { name##_holds = (attitude) == TB_MATRIX ? TB_HOLDS_MATRIX : TB_HOLDS_QUATERNION };
+  enum { name##_holds = family##_all_hold };
 
+/* Makes the kernels `name` from a step. `setup` runs before the steps of each span, and may change c->body. */
+#define TB_KERNEL_WITH(name, attitude, step, setup) TB_FAMILY(name, attitude, step, setup) TB_MEMBER(name, name, NULL)
 #define TB_KERNEL(name, attitude, step) TB_KERNEL_WITH(name, attitude, step, NULL)
 
 /* Defines the descriptor `kernel` for the kernels of that name, with its flags and its other fields. */

@@ -44,8 +44,9 @@ static const double tb_sinc_series[] = {1,
                                         -1 / 121645100408832000.,
                                         1 / 51090942171709440000.};
 
+/* Five terms, in three dependent operations (Estrin's scheme). */
 TB_INLINE tb_real tb_short_series(tb_real z, const double *c) {
-  return tb_fma(tb_fma(tb_fma(tb_fma(c[4], z, c[3]), z, c[2]), z, c[1]), z, c[0]);
+  return tb_fma(tb_fma(tb_fma(c[4], z, c[3]), z * z, tb_fma(c[2], z, c[1])), z, c[0]);
 }
 
 /* For x up to pi, from the half angle. */
@@ -55,7 +56,7 @@ TB_INLINE tb_circular tb_within_half_turn(tb_real z) {
 }
 
 /* Takes whole turns off x first. 2 pi is split in three, so that the products are exact (Cody and Waite, 1980). */
-__attribute__((noinline, cold, unused)) static tb_circular tb_beyond_half_turn(tb_real z) {
+TB_OUTLINE TB_PURE tb_circular tb_beyond_half_turn(tb_real z) {
   const tb_real x = tb_sqrt(z);
   tb_real rest = x;
   for (tb_mask far; tb_any(far = tb_abs(rest) > 3.1416);) {

@@ -1,12 +1,13 @@
-/* Fixed-point iteration to round-off, for implicit stages:
+/* Fixed-point iteration to round-off on the rates k of implicit stages, which move a state y for a time h:
  *
- *   while (tb_unsettled(c)) {
- *     tb_rates(c, t, u, k);
- *     EACH(i) { ...; tb_revise(c, i, &u[i], &better, &y[i], h); }
+ *   while (tb_unsettled(c, y, h)) {
+ *     tb_shift(c, u, y, h, k);
+ *     tb_rates(c, t, u, better);
+ *     tb_revise(c, k, better);
  *   }
  *
- * Coupled bodies settle together. Those that have settled are frozen while the others go on, so a result does not
- * depend on what shares its vector. */
+ * Coupled bodies settle together. The rates of those that have settled are frozen while the others go on, so a result
+ * does not depend on what shares its vector. */
 #ifndef TUMBLE_ITERATION_H
 #define TUMBLE_ITERATION_H
 
@@ -18,88 +19,119 @@ enum { TB_MOST_ROUNDS = 400 };
 
 #define TB_NO_CONVERGENCE "the method's solver did not converge; try a smaller step"
 
-/* |a - b| over the size of a and of its value y at the start of the step, and over `floor` too. */
-TB_INLINE tb_real tb_relative_change(tb_vec a, tb_vec b, tb_vec y, tb_real floor) {
-  return tb_norm1(tb_sub(a, b)) / (tb_norm1(a) + (tb_norm1(y) + floor));
+/* Replaces a rate by a better one where it has not settled, and returns how far apart they were. */
+TB_INLINE tb_real tb_improve(const tb_progress *p, tb_vec *rate, tb_vec better) {
+  const tb_real distance = tb_norm1(tb_sub(better, *rate));
+  *rate = tb_select_vec(p->active, better, *rate);
+  return distance;
 }
 
-/* Replaces the iterate u by a better one where it has not settled, and notes how much that changed it. */
-TB_INLINE void tb_revise(tb_context *c, size_t i, tb_state *u, const tb_state *better, const tb_state *y, double h) {
-  tb_body *body = &c->body[i];
-  const tb_real tiny = TB_REAL(DBL_MIN);
-  const tb_quat dq = tb_madd_quat(better->q, -1, u->q);
-  const tb_mat dR = tb_madd_mat(better->R, -1, u->R);
-  tb_real pose = c->attitude == TB_MATRIX ? (tb_norm1(dR.x) + tb_norm1(dR.y) + tb_norm1(dR.z)) / 8
-                                          : (tb_abs(dq.w) + tb_norm1(dq.v)) / 2;
-  pose += tb_relative_change(better->x, u->x, y->x, tiny);
-  const tb_real change =
-      pose + tb_relative_change(better->v, u->v, y->v, tiny) + tb_relative_change(better->w, u->w, y->w, tiny);
-  body->change += change;
-  /* At rest under loads that cancel, v and w are all noise. What counts then is how far they move the body. */
-  body->loose_change += c->form != TB_COUPLED
-                            ? change
-                            : pose + tb_relative_change(better->v, u->v, y->v, tiny + tb_norm1(y->x) * (1 / fabs(h))) +
-                                  tb_relative_change(better->w, u->w, y->w, TB_REAL(1 / fabs(h)));
-  u->x = tb_select_vec(body->active, better->x, u->x);
-  u->v = tb_select_vec(body->active, better->v, u->v);
-  u->w = tb_select_vec(body->active, better->w, u->w);
-  if (c->attitude != TB_MATRIX) u->q = tb_select_quat(body->active, better->q, u->q);
-  if (c->attitude == TB_MATRIX)
-    u->R = (tb_mat){tb_select_vec(body->active, better->R.x, u->R.x), tb_select_vec(body->active, better->R.y, u->R.y),
-                    tb_select_vec(body->active, better->R.z, u->R.z)};
+/* The same for the rates of v and w, noting the change. */
+TB_INLINE void tb_revise_acceleration(tb_body *body, tb_vec *linear, tb_vec *angular, tb_acceleration better) {
+  tb_progress *p = &body->progress;
+  p->moved.v += tb_improve(p, linear, better.linear), p->size.v = tb_norm1(better.linear);
+  p->moved.w += tb_improve(p, angular, better.angular), p->size.w = tb_norm1(better.angular);
+}
+
+/* The same for the rates of whole states. */
+TB_INLINE void tb_revise(tb_context *c, tb_state *k, const tb_state *better) {
+  EACH(i) {
+    tb_progress *p = &c->body[i].progress;
+    p->moved.x += tb_improve(p, &k[i].x, better[i].x), p->size.x = tb_norm1(better[i].x);
+    tb_revise_acceleration(&c->body[i], &k[i].v, &k[i].w, (tb_acceleration){better[i].v, better[i].w});
+    if (c->attitude == TB_LIE) p->moved.attitude += tb_improve(p, &k[i].theta, better[i].theta);
+    if (c->attitude == TB_MATRIX)
+      p->moved.attitude += tb_improve(p, &k[i].R.x, better[i].R.x) + tb_improve(p, &k[i].R.y, better[i].R.y) +
+                           tb_improve(p, &k[i].R.z, better[i].R.z);
+    if (c->attitude == TB_QUATERNION) {
+      p->moved.attitude += tb_abs(better[i].q.w - k[i].q.w) + tb_improve(p, &k[i].q.v, better[i].q.v);
+      k[i].q.w = tb_select(p->active, better[i].q.w, k[i].q.w);
+    }
+  }
+}
+
+/* How far the round moved the state, each part relative to its own size. The loose measure is for a body at rest under
+ * loads that cancel, whose v and w are all noise: what counts then is how far they carry it. */
+TB_INLINE tb_real tb_relative_change(const tb_progress *p, const tb_state *y, double h, bool loose) {
+  const double per_time = 1 / fabs(h);
+  const tb_real x = tb_fma(tb_norm1(y->x), per_time, DBL_MIN) + p->size.x;
+  const tb_real v = tb_fma(loose ? tb_norm1(y->v) + x : tb_norm1(y->v), per_time, DBL_MIN) + p->size.v;
+  const tb_real w = tb_fma(loose ? tb_norm1(y->w) + per_time : tb_norm1(y->w), per_time, DBL_MIN) + p->size.w;
+  return tb_fma(fabs(h), p->moved.attitude, p->moved.x / x) + (p->moved.v / v + p->moved.w / w);
 }
 
 /* Gives every body the largest changes of its island. */
-static inline void tb_share_changes(tb_body *body, const uint32_t *islands, size_t count, double (*largest)[2]) {
+TB_OUTLINE void tb_share_changes(tb_body *body, const uint32_t *islands, size_t count, double (*largest)[2]) {
   memset(largest, 0, count * sizeof *largest);
   for (size_t k = 0; k < count; k++) {
-    const tb_body *b = &body[k / TB_LANES];
-    const double change = TB_LANE(b->change, k % TB_LANES), loose = TB_LANE(b->loose_change, k % TB_LANES);
+    const tb_progress *p = &body[k / TB_LANES].progress;
+    const double change = TB_LANE(p->change, k % TB_LANES), loose = TB_LANE(p->loose_change, k % TB_LANES);
     double *island = largest[islands[k]];
     island[0] = change > island[0] ? change : island[0];
     island[1] = loose > island[1] ? loose : island[1];
   }
   for (size_t k = 0; k < count; k++) {
-    tb_body *b = &body[k / TB_LANES];
-    TB_LANE(b->change, k % TB_LANES) = largest[islands[k]][0];
-    TB_LANE(b->loose_change, k % TB_LANES) = largest[islands[k]][1];
+    tb_progress *p = &body[k / TB_LANES].progress;
+    TB_LANE(p->change, k % TB_LANES) = largest[islands[k]][0];
+    TB_LANE(p->loose_change, k % TB_LANES) = largest[islands[k]][1];
   }
 }
 
-/* A body has settled when a round changes nothing but last bits, or when rounding in the loads keeps a change that is
+/* A body has settled when a round changes less than a last bit, or when rounding in the loads keeps a change that is
  * already tiny from falling further (Hairer, McLachlan and Razakarivony, BIT 48, 2008). */
-TB_INLINE void tb_judge_round(tb_body *body) {
-  body->stalls = tb_select(body->change < body->least_change, 0, body->stalls + 1);
-  body->least_change = tb_min(body->change, body->least_change);
-  const tb_mask stalled =
-      ((body->stalls >= 2) & (body->loose_change < 1e-14)) | ((body->stalls >= 12) & (body->loose_change < 1e-9));
-  body->active &= tb_not((body->change <= 2 * DBL_EPSILON) | stalled);
+TB_INLINE void tb_judge_round(const tb_context *c, tb_progress *p, const tb_state *y, double h) {
+  const tb_mask stuck = p->active & (p->change >= p->least_change);
+  p->least_change = tb_min(p->change, p->least_change);
+  p->active &= tb_not(p->change <= DBL_EPSILON);
+  if (!TB_RARELY(tb_any(stuck))) {
+    p->stalls = TB_REAL(0);
+    return;
+  }
+  const tb_real loose = c->form == TB_COUPLED ? p->loose_change : tb_relative_change(p, y, h, true);
+  p->stalls = tb_select(stuck & (loose >= p->least_loose_change), p->stalls + 1, 0);
+  p->least_loose_change = tb_select(stuck, tb_min(loose, p->least_loose_change), p->least_loose_change);
+  p->active &= tb_not(((p->stalls >= 2) & (loose < 1e-14)) | ((p->stalls >= 12) & (loose < 1e-9)));
 }
 
-/* Whether another round is due. When none is, either all have settled or the step has failed. */
-TB_INLINE bool tb_unsettled(tb_context *c) {
-  tb_mask active = {0}, lost = {0};
-  if (c->round > 0 && c->form == TB_COUPLED && c->job->islands) {
-    EACH(i) lost |= c->body[i].active & tb_not(c->body[i].change < INFINITY);
+/* Takes stock of a round, and returns the lanes that have run away. */
+TB_INLINE tb_mask tb_end_round(tb_context *c, const tb_state *y, double h) {
+  tb_mask lost = {0};
+  EACH(i) {
+    tb_progress *p = &c->body[i].progress;
+    p->change = tb_relative_change(p, &y[i], h, false);
+    if (c->form == TB_COUPLED) p->loose_change = tb_relative_change(p, &y[i], h, true);
+    lost |= p->active & tb_not((p->moved.x + p->moved.v) + (p->moved.w + p->moved.attitude) < INFINITY);
+    /* A frozen body did not call for this round's evaluations. */
+    c->body[i].tally -= tb_select(p->active, 0, (double)(c->evaluations - c->evaluations_before_round));
+  }
+  if (c->form == TB_COUPLED && c->job->islands && c->job->count > 1) {
     void *largest = tb_scratch(c, __COUNTER__, c->job->count * 2 * sizeof(double));
     if (largest) tb_share_changes(c->body, c->job->islands, c->job->count, largest);
   }
-  EACH(i) {
-    tb_body *body = &c->body[i];
-    if (c->round == 0) {
-      body->active = body->live, body->least_change = TB_REAL(INFINITY), body->stalls = TB_REAL(0);
-    } else {
-      /* A frozen body did not call for this round's evaluations. */
-      body->tally -= tb_select(body->active, 0, (double)(c->evaluations - c->evaluations_before_round));
-      lost |= body->active & tb_not(body->change < INFINITY);
-      tb_judge_round(body);
+  EACH(i) tb_judge_round(c, &c->body[i].progress, &y[i], h);
+  return lost;
+}
+
+/* Whether another round is due. When none is, either all have settled or the step has failed. */
+TB_INLINE bool tb_unsettled(tb_context *c, const tb_state *y, double h) {
+  if (c->round == 0) {
+    EACH(i) {
+      tb_progress *p = &c->body[i].progress;
+      p->active = c->body[i].live, p->stalls = TB_REAL(0), p->least_change = p->least_loose_change = TB_REAL(INFINITY);
     }
-    body->change = body->loose_change = TB_REAL(0);
-    active |= body->active;
+  } else if (TB_RARELY(tb_any(tb_end_round(c, y, h)) || c->round == TB_MOST_ROUNDS)) {
+    tb_fail(c, TB_DIVERGED, TB_NO_CONVERGENCE);
   }
   /* A later round that runs away is the solver's failure, even if a force was the first to notice. */
-  if (TB_RARELY(c->status == TB_DIVERGED && c->round > 1)) snprintf(c->job->message, TB_MESSAGE, TB_NO_CONVERGENCE);
-  if (TB_RARELY(tb_any(lost) || c->round == TB_MOST_ROUNDS)) tb_fail(c, TB_DIVERGED, TB_NO_CONVERGENCE);
+  if (TB_RARELY(c->form == TB_COUPLED && c->status == TB_DIVERGED && c->round > 1))
+    snprintf(c->job->message, TB_MESSAGE, TB_NO_CONVERGENCE);
+
+  tb_mask active = {0};
+  EACH(i) {
+    tb_progress *p = &c->body[i].progress;
+    p->moved = p->size = (tb_parts){0};
+    active |= p->active;
+  }
   const bool again = tb_any(active) && c->status == TB_OK;
   c->evaluations_before_round = c->evaluations;
   c->round = again ? c->round + 1 : 0;

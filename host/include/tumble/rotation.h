@@ -97,7 +97,7 @@ TB_INLINE tb_real tb_square_symmetric4(tb_symmetric4 *b) {
  *
  * For a rotation the matrix b below is 4 q q^T, and for any matrix its dominant eigenvector is the nearest rotation
  * (Bar-Itzhack, J. Guid. Control Dyn. 23, 2000). Each squaring squares the share of the other eigenvectors. */
-TB_INLINE tb_quat tb_nearest(tb_mat matrix) {
+TB_OUTLINE TB_PURE tb_quat tb_nearest(tb_mat matrix) {
   const tb_mat m = tb_scale_mat(1 / tb_largest_entry(matrix), matrix);
   const tb_real one = tb_sqrt((tb_dot(m.x, m.x) + tb_dot(m.y, m.y) + tb_dot(m.z, m.z)) * (1 / 3.));
   const tb_real wx = m.z.y - m.y.z, wy = m.x.z - m.z.x, wz = m.y.x - m.x.y;

@@ -1,0 +1,59 @@
+/* Gauss-Legendre collocation on y = (x, v, q, w), solved to round-off. It keeps every quadratic invariant, among them
+ * |q| and a free body's energy.
+ * Butcher, Math. Comp. 18, 1964. */
+#include <tumble/method.h>
+
+enum { MOST = 3 };
+
+typedef struct {
+  size_t stages;
+  double a[MOST][MOST], b[MOST], c[MOST];
+} tableau;
+
+#define ROOT3 1.73205080756887729353L
+#define ROOT15 3.87298334620741688518L
+
+static const tableau one = {1, {{0.5}}, {1}, {0.5}};
+static const tableau two = {
+    2, {{0.25, 0.25 - ROOT3 / 6}, {0.25 + ROOT3 / 6, 0.25}}, {0.5, 0.5}, {0.5 - ROOT3 / 6, 0.5 + ROOT3 / 6}};
+static const tableau three = {3,
+                              {{5 / 36.L, 2 / 9.L - ROOT15 / 15, 5 / 36.L - ROOT15 / 30},
+                               {5 / 36.L + ROOT15 / 24, 2 / 9.L, 5 / 36.L - ROOT15 / 24},
+                               {5 / 36.L + ROOT15 / 30, 2 / 9.L + ROOT15 / 15, 5 / 36.L}},
+                              {5 / 18.L, 4 / 9.L, 5 / 18.L},
+                              {0.5 - ROOT15 / 10, 0.5, 0.5 + ROOT15 / 10}};
+
+TB_INLINE void collocate(tb_context *c, double t, double h, tb_state *y, const tableau *gauss) {
+  const size_t s = gauss->stages, n = c->n;
+  TB_SPANS(tb_state, u, s, MOST);
+  TB_SPANS(tb_state, k, s, MOST);
+  TB_SPAN(tb_state, better);
+
+  tb_rates(c, t + h / 2, y, better); /* the first guess at every stage */
+  TB_UNROLL for (size_t j = 0; j < s; j++) EACH(i) tb_weigh(c, &k[j * n + i], 1, &better[i]);
+
+  while (tb_unsettled(c, y, h)) { /* k_j = f(t + c_j h, y + h (a_j1 k_1 + a_j2 k_2 + ...)) */
+    TB_UNROLL for (size_t j = 0; j < s; j++) tb_shift_by_sum(c, u + j * n, y, h, gauss->a[j], k, s);
+    TB_UNROLL for (size_t j = 0; j < s; j++) {
+      tb_rates(c, t + gauss->c[j] * h, u + j * n, better);
+      tb_revise(c, k + j * n, better);
+    }
+  }
+
+  tb_shift_by_sum(c, y, y, h, gauss->b, k, s);
+  tb_renormalize(c, y);
+}
+
+TB_INLINE void step2(tb_context *c, double t, double h, tb_state *y) { collocate(c, t, h, y, &one); }
+TB_INLINE void step4(tb_context *c, double t, double h, tb_state *y) { collocate(c, t, h, y, &two); }
+TB_INLINE void step6(tb_context *c, double t, double h, tb_state *y) { collocate(c, t, h, y, &three); }
+
+TB_KERNEL(implicit_midpoint, TB_QUATERNION, step2)
+TB_KERNEL(gauss4, TB_QUATERNION, step4)
+TB_KERNEL(gauss6, TB_QUATERNION, step6)
+
+enum { KEEPS = TB_SYMMETRIC | TB_KEEPS_ENERGY };
+TB_METHOD(implicit_midpoint, KEEPS, .summary = "the implicit midpoint rule: Gauss collocation at one point", .order = 2);
+TB_METHOD(gauss4, KEEPS, .summary = "Gauss collocation at two points", .order = 4);
+TB_METHOD(gauss6, KEEPS, .summary = "Gauss collocation at three points", .order = 6);
+TB_PLUGIN(TB_INTEGRATOR(implicit_midpoint), TB_INTEGRATOR(gauss4), TB_INTEGRATOR(gauss6));
