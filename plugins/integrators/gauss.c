@@ -30,7 +30,7 @@ TB_INLINE void collocate(tb_context *c, double t, double h, tb_state *y, const t
   TB_SPAN(tb_state, better);
 
   tb_rates(c, t + h / 2, y, better); /* the first guess at every stage */
-  TB_UNROLL for (size_t j = 0; j < s; j++) EACH(i) tb_weigh(c, &k[j * n + i], 1, &better[i]);
+  TB_UNROLL for (size_t j = 0; j < s; j++) EACH (i) tb_weigh(c, &k[j * n + i], 1, &better[i]);
 
   while (tb_unsettled(c, y, h)) { /* k_j = f(t + c_j h, y + h (a_j1 k_1 + a_j2 k_2 + ...)) */
     TB_UNROLL for (size_t j = 0; j < s; j++) tb_shift_by_sum(c, u + j * n, y, h, gauss->a[j], k, s);
@@ -53,7 +53,8 @@ TB_KERNEL(gauss4, TB_QUATERNION, step4)
 TB_KERNEL(gauss6, TB_QUATERNION, step6)
 
 enum { KEEPS = TB_SYMMETRIC | TB_KEEPS_ENERGY };
-TB_METHOD(implicit_midpoint, KEEPS, .summary = "the implicit midpoint rule: Gauss collocation at one point", .order = 2);
+TB_METHOD(implicit_midpoint, KEEPS, .summary = "the implicit midpoint rule: Gauss collocation at one point",
+          .order = 2);
 TB_METHOD(gauss4, KEEPS, .summary = "Gauss collocation at two points", .order = 4);
 TB_METHOD(gauss6, KEEPS, .summary = "Gauss collocation at three points", .order = 6);
 TB_PLUGIN(TB_INTEGRATOR(implicit_midpoint), TB_INTEGRATOR(gauss4), TB_INTEGRATOR(gauss6));

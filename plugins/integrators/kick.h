@@ -10,11 +10,11 @@ TB_INLINE bool loads_use_velocity(const tb_context *c) { return tb_has_forces(c)
 /* Leaves in `a` the accelerations at the mean of the old and new v and w, starting from those at the old. This is the
  * implicit midpoint rule, which keeps the kick symmetric, and so its compositions' order. */
 TB_OUTLINE void solve_kick(tb_context *c, double t, double h, const tb_state *y, tb_acceleration *a, tb_state *mean) {
-  EACH(i) tb_copy(c, &mean[i], &y[i]);
+  EACH (i) tb_copy(c, &mean[i], &y[i]);
   while (tb_unsettled(c, y, h)) {
-    EACH(i) mean[i].v = tb_madd(y[i].v, h / 2, a[i].linear), mean[i].w = tb_madd(y[i].w, h / 2, a[i].angular);
+    EACH (i) mean[i].v = tb_madd(y[i].v, h / 2, a[i].linear), mean[i].w = tb_madd(y[i].w, h / 2, a[i].angular);
     tb_evaluate(c, t, mean);
-    EACH(i) tb_revise_acceleration(&c->body[i], &a[i].linear, &a[i].angular, tb_acceleration_of(c, mean, i));
+    EACH (i) tb_revise_acceleration(&c->body[i], &a[i].linear, &a[i].angular, tb_acceleration_of(c, mean, i));
   }
 }
 
@@ -23,14 +23,14 @@ TB_OUTLINE void solve_kick(tb_context *c, double t, double h, const tb_state *y,
 TB_INLINE void kick(tb_context *c, double t, double h, tb_state *y, bool again) {
   TB_SPAN(tb_acceleration, a);
   if (!again || loads_use_velocity(c)) tb_evaluate(c, t, y);
-  EACH(i) a[i] = tb_acceleration_of(c, y, i);
+  EACH (i) a[i] = tb_acceleration_of(c, y, i);
   if (loads_use_velocity(c)) {
     TB_SPAN(tb_state, mean);
     tb_context copy = *c;
     solve_kick(&copy, t, h, y, a, mean);
     c->status = copy.status, c->evaluations = copy.evaluations;
   }
-  EACH(i) {
+  EACH (i) {
     y[i].v = tb_madd(y[i].v, h, a[i].linear);
     if (c->form != TB_FREE) y[i].w = tb_madd(y[i].w, h, a[i].angular);
   }

@@ -18,11 +18,13 @@ static const tb_param matrix_options[] = {
 
 TB_INLINE void apply_gyroscopic(tb_context *c, double h) {
   (void)h;
-  if (!c->options[GYROSCOPIC].number) EACH(i) c->body[i].gyroscopic = (tb_vec){0};
+  if (!c->options[GYROSCOPIC].number)
+    EACH (i) c->body[i].gyroscopic = (tb_vec){0};
 }
 
 TB_INLINE void apply_orthonormalize(const tb_context *c, tb_state *y) {
-  if (c->attitude == TB_MATRIX && c->options[ORTHONORMALIZE].number) EACH(i) y[i].R = tb_matrix(tb_nearest(y[i].R));
+  if (c->attitude == TB_MATRIX && c->options[ORTHONORMALIZE].number)
+    EACH (i) y[i].R = tb_matrix(tb_nearest(y[i].R));
 }
 
 #endif

@@ -21,7 +21,7 @@ static const composition kahan_li = {9,
 
 /* For the turn about axis i, with (i, j, k) cyclic: own[2 i] = 2 Ik / Ij and own[2 i + 1] = 2 Ij / Ik. */
 TB_INLINE void find_ratios(tb_context *c, double h) {
-  EACH(i) {
+  EACH (i) {
     const tb_vec m = c->body[i].moments;
     tb_real *own = c->body[i].own;
     own[0] = 2 * m.z / m.y, own[1] = 2 * m.y / m.z;
@@ -54,7 +54,8 @@ TB_INLINE void turn(const tb_body *body, int i, double h, tb_state *y) {
 
 TB_INLINE void drift(const tb_body *body, double h, tb_state *y) {
   y->x = tb_madd(y->x, h, y->v);
-  turn(body, 0, h / 2, y), turn(body, 1, h / 2, y), turn(body, 2, h, y), turn(body, 1, h / 2, y), turn(body, 0, h / 2, y);
+  turn(body, 0, h / 2, y), turn(body, 1, h / 2, y), turn(body, 2, h, y), turn(body, 1, h / 2, y),
+      turn(body, 0, h / 2, y);
 }
 
 TB_INLINE void step(tb_context *c, double t, double h, tb_state *y) {
@@ -63,7 +64,7 @@ TB_INLINE void step(tb_context *c, double t, double h, tb_state *y) {
   for (int j = 0, left = method->steps - 1; left >= 0; j++, left--) {
     const double gamma = method->gamma[j < left ? j : left];
     kick(c, t + done * h, gamma * h / 2, y, j > 0);
-    EACH(i) drift(&c->body[i], gamma * h, &y[i]);
+    EACH (i) drift(&c->body[i], gamma * h, &y[i]);
     done = left > 0 ? done + gamma : 1;
     kick(c, t + done * h, gamma * h / 2, y, false);
   }

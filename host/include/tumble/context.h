@@ -16,7 +16,7 @@ typedef enum {
 typedef struct {
   tb_vec x, v, w;
   tb_quat q;    /* unless TB_MATRIX */
-  tb_vec theta; /* TB_LIE, in a stage or a rate */
+  tb_vec theta; /* TB_LIE, in a stage or a rate; TB_TURNED, in a rate */
   tb_mat R;     /* TB_MATRIX */
 } tb_state;
 
@@ -136,12 +136,12 @@ TB_INLINE tb_acceleration tb_steady_acceleration(const tb_context *c, const tb_b
  * the context, so that the compiler can still see the constants in the caller's. */
 TB_OUTLINE int tb_call_forces(const tb_context *c, double t, const tb_state *u) {
   if (!c->job->loads) {
-    EACH(i) c->body[i].latest = tb_steady_acceleration(c, &c->body[i], &u[i]);
+    EACH (i) c->body[i].latest = tb_steady_acceleration(c, &c->body[i], &u[i]);
     return c->status;
   }
   const tb_blocks stages = c->job->stage, sums = c->job->sum;
   const bool pivots = c->traits & TB_PIVOTS;
-  EACH(i) {
+  EACH (i) {
     const tb_quat q = tb_orientation(c, &u[i]);
     tb_vec x = u[i].x, v = u[i].v;
     if (pivots) {
@@ -154,7 +154,7 @@ TB_OUTLINE int tb_call_forces(const tb_context *c, double t, const tb_state *u) 
     tb_put_vec(sum, TB_FORCE, (tb_vec){0}), tb_put_vec(sum, TB_TORQUE, (tb_vec){0});
   }
   const int status = c->status == TB_OK ? c->job->loads(c->job, t) : c->status;
-  EACH(i) {
+  EACH (i) {
     tb_body *body = &c->body[i];
     const tb_acceleration steady = tb_steady_acceleration(c, body, &u[i]);
     const tb_vec force = tb_get_vec(tb_rows(c, sums, i), TB_FORCE);

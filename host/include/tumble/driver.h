@@ -41,7 +41,8 @@ TB_INLINE void tb_load_body(const tb_context *c, size_t i, tb_state *y) {
   y->x = tb_get_vec(in, TB_POSITION), y->v = tb_get_vec(in, TB_VELOCITY), y->w = tb_get_vec(in, TB_RATES);
   if (c->attitude == TB_MATRIX) y->R = tb_get_mat(in, TB_ATTITUDE);
   if (c->attitude != TB_MATRIX) y->q = tb_get_quat(in, TB_ATTITUDE);
-  for (size_t row = tb_state_rows(c); row < job->in.stride; row++) tb_put(tb_rows(c, job->out, i), row, tb_get(in, row));
+  for (size_t row = tb_state_rows(c); row < job->in.stride; row++)
+    tb_put(tb_rows(c, job->out, i), row, tb_get(in, row));
 }
 
 /* Adding zero turns -0 into 0. Forms skip different terms that are zero, and this hides the only trace of that. */
@@ -68,10 +69,10 @@ TB_INLINE void tb_run_span(tb_context *c, tb_step *step, tb_setup *setup) {
   TB_SPAN(tb_state, y);
   const double t0 = c->job->t0, h = c->job->h;
   const int64_t first = c->job->first, end = first + c->job->steps;
-  EACH(i) tb_load_body(c, i, &y[i]);
+  EACH (i) tb_load_body(c, i, &y[i]);
   if (setup) setup(c, h);
   for (int64_t k = first; k < end && c->status == TB_OK; k++) step(c, t0 + (double)k * h, h, y);
-  EACH(i) tb_store_body(c, i, &y[i]);
+  EACH (i) tb_store_body(c, i, &y[i]);
 }
 
 TB_INLINE int tb_run_member(tb_job *job, const void *member, tb_form form, tb_attitude attitude, tb_step *step,
@@ -79,8 +80,14 @@ TB_INLINE int tb_run_member(tb_job *job, const void *member, tb_form form, tb_at
   const size_t n = form == TB_COUPLED ? (job->count + TB_LANES - 1) / TB_LANES : 1;
   for (size_t first = 0; first < job->count; first += n * TB_LANES) {
     tb_body registers[1];
-    tb_context c = {.form = form, .attitude = attitude, .n = n, .options = job->options, .member = member,
-                    .traits = job->traits, .job = job, .first = first};
+    tb_context c = {.form = form,
+                    .attitude = attitude,
+                    .n = n,
+                    .options = job->options,
+                    .member = member,
+                    .traits = job->traits,
+                    .job = job,
+                    .first = first};
     c.body = form == TB_COUPLED ? tb_scratch(&c, __COUNTER__, n * sizeof(tb_body)) : registers;
     if (c.body) tb_run_span(&c, step, setup);
     if (c.status != TB_OK) return c.status;
@@ -115,7 +122,9 @@ TB_INLINE int tb_run_job(tb_job *job, tb_form form, tb_attitude attitude, tb_ste
   enum { name##_holds = family##_all_hold };
 
 /* Makes the kernels `name` from a step. `setup` runs before the steps of each span, and may change c->body. */
-#define TB_KERNEL_WITH(name, attitude, step, setup) TB_FAMILY(name, attitude, step, setup) TB_MEMBER(name, name, NULL)
+#define TB_KERNEL_WITH(name, attitude, step, setup)                                                                    \
+  TB_FAMILY(name, attitude, step, setup)                                                                               \
+  TB_MEMBER(name, name, NULL)
 #define TB_KERNEL(name, attitude, step) TB_KERNEL_WITH(name, attitude, step, NULL)
 
 /* Defines the descriptor `kernel` for the kernels of that name, with its flags and its other fields. */

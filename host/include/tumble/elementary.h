@@ -85,7 +85,7 @@ TB_INLINE tb_circular tb_cos_sinc(tb_real z) {
 
 /* atan t / t, from z = t^2 up to 1. Above tan^2(pi / 16), where the series is slow, the angle is halved twice. */
 TB_INLINE tb_real tb_atanc(tb_real z) {
-  static const double series[] = {1,        -1 / 3., 1 / 5.,   -1 / 7., 1 / 9., -1 / 11.,
+  static const double series[] = {1,       -1 / 3.,  1 / 5.,  -1 / 7.,  1 / 9., -1 / 11.,
                                   1 / 13., -1 / 15., 1 / 17., -1 / 19., 1 / 21.};
   const tb_mask large = z > 0.0396;
   if (!tb_any(large)) return tb_polynomial(z, series, 11);

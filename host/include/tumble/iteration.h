@@ -35,7 +35,7 @@ TB_INLINE void tb_revise_acceleration(tb_body *body, tb_vec *linear, tb_vec *ang
 
 /* The same for the rates of whole states. */
 TB_INLINE void tb_revise(tb_context *c, tb_state *k, const tb_state *better) {
-  EACH(i) {
+  EACH (i) {
     tb_progress *p = &c->body[i].progress;
     p->moved.x += tb_improve(p, &k[i].x, better[i].x), p->size.x = tb_norm1(better[i].x);
     tb_revise_acceleration(&c->body[i], &k[i].v, &k[i].w, (tb_acceleration){better[i].v, better[i].w});
@@ -96,7 +96,7 @@ TB_INLINE void tb_judge_round(const tb_context *c, tb_progress *p, const tb_stat
 /* Takes stock of a round, and returns the lanes that have run away. */
 TB_INLINE tb_mask tb_end_round(tb_context *c, const tb_state *y, double h) {
   tb_mask lost = {0};
-  EACH(i) {
+  EACH (i) {
     tb_progress *p = &c->body[i].progress;
     p->change = tb_relative_change(p, &y[i], h, false);
     if (c->form == TB_COUPLED) p->loose_change = tb_relative_change(p, &y[i], h, true);
@@ -108,14 +108,14 @@ TB_INLINE tb_mask tb_end_round(tb_context *c, const tb_state *y, double h) {
     void *largest = tb_scratch(c, __COUNTER__, c->job->count * 2 * sizeof(double));
     if (largest) tb_share_changes(c->body, c->job->islands, c->job->count, largest);
   }
-  EACH(i) tb_judge_round(c, &c->body[i].progress, &y[i], h);
+  EACH (i) tb_judge_round(c, &c->body[i].progress, &y[i], h);
   return lost;
 }
 
 /* Whether another round is due. When none is, either all have settled or the step has failed. */
 TB_INLINE bool tb_unsettled(tb_context *c, const tb_state *y, double h) {
   if (c->round == 0) {
-    EACH(i) {
+    EACH (i) {
       tb_progress *p = &c->body[i].progress;
       p->active = c->body[i].live, p->stalls = TB_REAL(0), p->least_change = p->least_loose_change = TB_REAL(INFINITY);
     }
@@ -127,7 +127,7 @@ TB_INLINE bool tb_unsettled(tb_context *c, const tb_state *y, double h) {
     snprintf(c->job->message, TB_MESSAGE, TB_NO_CONVERGENCE);
 
   tb_mask active = {0};
-  EACH(i) {
+  EACH (i) {
     tb_progress *p = &c->body[i].progress;
     p->moved = p->size = (tb_parts){0};
     active |= p->active;

@@ -162,7 +162,8 @@ TB_INLINE void tb_put(double *at, size_t row, tb_real x) { *(tb_real *)(at + row
 #else
 #define TB_VERSIONED(name) name##_baseline
 #endif
-#define TB_VERSIONS(name) {name##_baseline, name##_avx2, name##_avx512}
+#define TB_VERSIONS(name)                                                                                              \
+  { name##_baseline, name##_avx2, name##_avx512 }
 #define TB_DECLARE_VERSIONS(result, name, parameter)                                                                   \
   __attribute__((weak, visibility("hidden"))) result name##_baseline(parameter), name##_avx2(parameter),               \
       name##_avx512(parameter)

@@ -64,6 +64,20 @@ TB_INLINE tb_quat tb_turn(tb_quat q, double h, tb_vec w) {
   return tb_scale_quat(tb_fma(-0.5, tb_dot_quat(q, q), 1.5), tb_product(q, tb_exp_half(tb_scale(h / 2, w))));
 }
 
+/* The rate of theta in q E(theta), for a body whose rates are w: dexp^-1, in closed form. With x = |theta| / 2, the
+ * last term's factor is (1 - x cot x) / (2 x)^2, whose series has Bernoulli's numbers. */
+TB_INLINE tb_vec tb_dexp_inverse(tb_vec theta, tb_vec w) {
+  static const double series[] = {1 / 12., 1 / 720., 1 / 30240., 1 / 1209600., 1 / 47900160.};
+  const tb_real z = tb_dot(theta, theta);
+  tb_real factor = tb_short_series(z, series);
+  if (TB_RARELY(tb_any(z > 0x1p-5))) {
+    const tb_circular half = tb_cos_sinc(z / 4);
+    factor = tb_select(z > 0x1p-5, (half.sinc - half.cos) / (z * half.sinc), factor);
+  }
+  const tb_vec once = tb_cross(theta, w);
+  return tb_madd(tb_madd(w, 0.5, once), factor, tb_cross(theta, once));
+}
+
 /* R [w], whose rows are those of R crossed with w. */
 TB_INLINE tb_mat tb_times_cross(tb_mat r, tb_vec w) {
   return (tb_mat){tb_cross(r.x, w), tb_cross(r.y, w), tb_cross(r.z, w)};
@@ -120,7 +134,9 @@ TB_OUTLINE TB_PURE tb_quat tb_nearest(tb_mat matrix) {
   return tb_scale_quat(tb_select(q.w < 0, -1, 1) / tb_sqrt(tb_dot_quat(q, q)), q);
 }
 
-TB_INLINE tb_quat tb_get_quat(const double *at, size_t row) { return (tb_quat){tb_get(at, row), tb_get_vec(at, row + 1)}; }
+TB_INLINE tb_quat tb_get_quat(const double *at, size_t row) {
+  return (tb_quat){tb_get(at, row), tb_get_vec(at, row + 1)};
+}
 TB_INLINE void tb_put_quat(double *at, size_t row, tb_quat q) { tb_put(at, row, q.w), tb_put_vec(at, row + 1, q.v); }
 
 #if TB_LANES == 1

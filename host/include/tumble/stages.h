@@ -4,10 +4,13 @@
 
 #include "context.h"
 
+/* Whether a rate holds the attitude's as theta. */
+TB_INLINE bool tb_on_group(const tb_context *c) { return c->attitude == TB_LIE || c->attitude == TB_TURNED; }
+
 /* k = f(t, u), with one evaluation of the loads. */
 TB_INLINE void tb_rates(tb_context *c, double t, const tb_state *u, tb_state *k) {
   tb_evaluate(c, t, u);
-  EACH(i) {
+  EACH (i) {
     const tb_acceleration a = tb_acceleration_of(c, u, i);
     const tb_vec w = u[i].w;
     k[i].x = u[i].v;
@@ -15,7 +18,7 @@ TB_INLINE void tb_rates(tb_context *c, double t, const tb_state *u, tb_state *k)
     k[i].w = tb_euler_equations(&c->body[i], w, a.angular);
     if (c->attitude == TB_MATRIX) k[i].R = tb_times_cross(u[i].R, w);
     if (c->attitude == TB_QUATERNION) k[i].q = tb_times_vector(u[i].q, tb_scale(0.5, w));
-    if (c->attitude == TB_LIE) k[i].theta = w;
+    if (tb_on_group(c)) k[i].theta = w;
   }
 }
 
@@ -59,7 +62,7 @@ TB_INLINE void tb_move(const tb_context *c, tb_state *u, const tb_state *y, doub
 
 /* u = y + h k */
 TB_INLINE void tb_shift(const tb_context *c, tb_state *u, const tb_state *y, double h, const tb_state *k) {
-  EACH(i) tb_move(c, &u[i], &y[i], h, &k[i]);
+  EACH (i) tb_move(c, &u[i], &y[i], h, &k[i]);
 }
 
 /* sum = b[0] k_0 + b[1] k_1 + ... on span element i, where the spans k_j follow one another as TB_SPANS lays them. */
@@ -80,7 +83,7 @@ TB_INLINE void tb_weighted_sum(const tb_context *c, tb_state *sum, size_t i, con
 /* u = y + h (b[0] k_0 + b[1] k_1 + ...) */
 TB_INLINE void tb_shift_by_sum(const tb_context *c, tb_state *u, const tb_state *y, double h, const double *b,
                                const tb_state *k, size_t count) {
-  EACH(i) {
+  EACH (i) {
     tb_state sum;
     tb_weighted_sum(c, &sum, i, b, k, count);
     tb_move(c, &u[i], &y[i], h, &sum);
@@ -93,7 +96,8 @@ TB_INLINE void tb_shift_by_sum(const tb_context *c, tb_state *u, const tb_state 
 
 /* Brings a quaternion back to unit length. A matrix is left as it is. */
 TB_INLINE void tb_renormalize(const tb_context *c, tb_state *y) {
-  if (c->attitude != TB_MATRIX) EACH(i) y[i].q = tb_normalize(y[i].q);
+  if (c->attitude != TB_MATRIX)
+    EACH (i) y[i].q = tb_normalize(y[i].q);
 }
 
 #endif

@@ -82,7 +82,9 @@ TB_INLINE tb_mat tb_madd_mat(tb_mat a, tb_real s, tb_mat b) {
 }
 #define tb_madd_mat(a, s, ...) tb_madd_mat(a, TB_REAL(s), __VA_ARGS__)
 
-TB_INLINE tb_real tb_largest_entry(tb_mat m) { return tb_max(tb_max(tb_largest(m.x), tb_largest(m.y)), tb_largest(m.z)); }
+TB_INLINE tb_real tb_largest_entry(tb_mat m) {
+  return tb_max(tb_max(tb_largest(m.x), tb_largest(m.y)), tb_largest(m.z));
+}
 
 /* The x with m x = b, by Cramer's rule. */
 TB_INLINE tb_vec tb_solve(tb_mat m, tb_vec b) {

@@ -1,0 +1,115 @@
+/* The discrete Moser-Veselov step of a free body, as the drift between half kicks. Run on modified moments J in place
+ * of I, it is of order 4, 6 or 8.
+ * Hairer and Vilmart, J. Phys. A 39, 2006. */
+#include "kick.h"
+
+/* 1 / Ji = (1 + s) / Ii + d, where s and d are polynomials in H and C with these terms. */
+enum { H1, C1, H2, H1C1, C2, H3, H2C1, H1C2, C3, TERMS };
+
+/* What `own` holds. Moments are divided by the largest, to stay in range. */
+enum { S = 0, D = TERMS, LARGEST = 2 * TERMS, PER_LARGEST, PER_DELTA };
+
+TB_INLINE tb_real sum(tb_vec a) { return a.x + a.y + a.z; }
+
+/* The sum of ai bj over the six pairs with i != j. */
+TB_INLINE tb_real pairs(tb_vec a, tb_vec b) { return tb_dot(a, (tb_vec){b.y + b.z, b.z + b.x, b.x + b.y}); }
+
+/* The paper's table. sigma_a is the sum of Ii^a, tau_a that of Ii^-a, and rho_ab that of Ii^a / Ij^b. */
+TB_OUTLINE void find_coefficients(tb_vec moments, tb_real *own) {
+  own[LARGEST] = tb_largest(moments), own[PER_LARGEST] = 1 / own[LARGEST];
+  const tb_vec m = tb_scale(own[PER_LARGEST], moments), m2 = tb_times(m, m);
+  const tb_vec r = {1 / m.x, 1 / m.y, 1 / m.z}, r2 = tb_times(r, r);
+  const tb_real delta = m.x * m.y * m.z, per_delta = own[PER_DELTA] = r.x * r.y * r.z;
+  const tb_real sigma1 = sum(m), sigma2 = sum(m2), sigma3 = tb_dot(m, m2);
+  const tb_real tau1 = sum(r), tau2 = sum(r2), tau3 = tb_dot(r, r2);
+  const tb_real rho11 = pairs(m, r), rho12 = pairs(m, r2), rho21 = pairs(m2, r);
+  tb_real *s = own + S, *d = own + D;
+
+  s[H1] = tau1 * (-1 / 3.);
+  d[H1] = sigma1 * per_delta * (1 / 6.);
+  s[C1] = sigma1 * (1 / 6.);
+  d[C1] = TB_REAL(-1 / 3.);
+
+  s[H2] = (3 * sigma1 * per_delta + 2 * tau2) * (1 / 60.);
+  d[H2] = (9 + rho11) * per_delta * (-1 / 60.);
+  s[H1C1] = (1 - rho11) * (1 / 30.);
+  d[H1C1] = (6 * tau1 - sigma2 * per_delta) * (1 / 60.);
+  s[C2] = (sigma2 - delta * tau1) * (1 / 30.);
+  d[C2] = sigma1 * (-1 / 60.);
+
+  s[H3] = (15 - delta * tau3 - 2 * rho11) * per_delta * (1 / 630.);
+  d[H3] = (9 * tau1 + rho12 - 11 * sigma2 * per_delta) * per_delta * (1 / 1260.);
+  s[H2C1] = (6 * rho12 - 100 * tau1 + 53 * sigma2 * per_delta) * (1 / 2520.);
+  d[H2C1] = (47 * sigma1 + 13 * rho21 - 38 * delta * tau2) * per_delta * (1 / 2520.);
+  s[H1C2] = (9 * sigma1 + 10 * delta * tau2 - 6 * rho21) * (1 / 420.);
+  d[H1C2] = (sigma3 * per_delta + 2 * rho11 - 85) * (1 / 1260.);
+  s[C3] = (4 * delta + 17 * sigma3 - 15 * delta * rho11) * (1 / 2520.);
+  d[C3] = (34 * delta * tau1 - 19 * sigma2) * (1 / 2520.);
+}
+
+TB_INLINE void set_up(tb_context *c, double h) {
+  EACH (i) find_coefficients(c->body[i].moments, c->body[i].own);
+}
+
+/* The terms of s or d that an order needs. */
+TB_INLINE tb_real polynomial(const tb_real *k, tb_real H, tb_real C, int order) {
+  tb_real value = tb_fma(k[H1], H, k[C1] * C);
+  if (order >= 6) value += tb_fma(tb_fma(k[H2], H, k[H1C1] * C), H, k[C2] * (C * C));
+  if (order >= 8) value += tb_fma(tb_fma(k[H3], H, k[H2C1] * C), H * H, tb_fma(k[H1C2], H, k[C3] * C) * (C * C));
+  return value;
+}
+
+TB_INLINE tb_vec products(tb_vec u) { return (tb_vec){u.y * u.z, u.z * u.x, u.x * u.y}; }
+
+/* The turn is (1, u), normalised. With p = h m / 2, a = 1 + u.u and gi = (Jj - Jk) uj uk, it solves J u = a p + g, and
+ * then p grows by 2 g / a. As a cross product, g would stall the iteration on thin bodies. */
+TB_INLINE void drift(tb_context *c, const tb_body *body, double h, tb_state *y) {
+  const int order = *(const int *)c->member;
+  const tb_real *own = body->own;
+  const tb_vec moments = tb_scale(own[PER_LARGEST], body->moments), inverse = tb_scale(own[LARGEST], body->inverse);
+  const tb_vec half_turn = tb_scale(h / 2, y->w), p = tb_times(moments, half_turn);
+
+  tb_vec J = moments, per_J = inverse, start = half_turn; /* start = J^-1 p */
+  if (order > 2) {
+    const tb_real H = 2 * tb_dot(p, half_turn), C = 2 * own[PER_DELTA] * tb_dot(p, p);
+    const tb_real s = polynomial(own + S, H, C, order), d = polynomial(own + D, H, C, order);
+    per_J = tb_add(inverse, tb_madd((tb_vec){d, d, d}, s, inverse));
+    J = (tb_vec){1 / per_J.x, 1 / per_J.y, 1 / per_J.z};
+    start = tb_add(half_turn, tb_madd(tb_scale(d, p), s, half_turn));
+  }
+  const tb_vec differences = {J.y - J.z, J.z - J.x, J.x - J.y}, twist = tb_times(differences, per_J);
+
+  tb_vec u = start;
+  tb_mask open = body->live;
+  for (int round = 0; round < TB_MOST_ROUNDS && tb_any(open); round++) {
+    const tb_vec better = tb_madd(tb_add_times(start, twist, products(u)), tb_dot(u, u), start);
+    const tb_mask settled = tb_norm1(tb_sub(better, u)) <= 1e-15 * tb_norm1(u);
+    u = tb_select_vec(open, better, u);
+    open &= tb_not(settled);
+  }
+  if (TB_RARELY(tb_any(open))) tb_fail(c, TB_DIVERGED, TB_NO_CONVERGENCE);
+
+  const tb_real a = 1 + tb_dot(u, u);
+  y->x = tb_madd(y->x, h, y->v);
+  y->w = tb_madd(y->w, 1 / a, tb_times(tb_times(differences, inverse), tb_scale(4 / h, products(u))));
+  y->q = tb_normalize(tb_scale_quat(1 / tb_sqrt(a), tb_product(y->q, (tb_quat){TB_REAL(1), u})));
+}
+
+TB_INLINE void step(tb_context *c, double t, double h, tb_state *y) {
+  kick(c, t, h / 2, y, false);
+  EACH (i) drift(c, &c->body[i], h, &y[i]);
+  kick(c, t + h, h / 2, y, false);
+}
+
+TB_FAMILY(dmv, TB_TURNED, step, set_up)
+TB_MEMBER(dmv2, dmv, &(const int){2})
+TB_MEMBER(dmv4, dmv, &(const int){4})
+TB_MEMBER(dmv6, dmv, &(const int){6})
+TB_MEMBER(dmv8, dmv, &(const int){8})
+
+enum { KEEPS = TB_SYMMETRIC | TB_KEEPS_MOMENTUM | TB_KEEPS_ENERGY };
+TB_METHOD(dmv2, KEEPS, .summary = "discrete Moser-Veselov between half kicks", .order = 2);
+TB_METHOD(dmv4, KEEPS, .summary = "dmv2 with moments modified to order 4", .order = 2, .free_order = 4);
+TB_METHOD(dmv6, KEEPS, .summary = "dmv2 with moments modified to order 6", .order = 2, .free_order = 6);
+TB_METHOD(dmv8, KEEPS, .summary = "dmv2 with moments modified to order 8", .order = 2, .free_order = 8);
+TB_PLUGIN(TB_INTEGRATOR(dmv2), TB_INTEGRATOR(dmv4), TB_INTEGRATOR(dmv6), TB_INTEGRATOR(dmv8));

@@ -1,0 +1,129 @@
+/* Jacobi's solution for a free body, as the drift between half kicks. It holds for any step. Only ratios are squared,
+ * so it holds at any scale, and symmetric bodies and the separatrix need no case of their own.
+ * Celledoni, Fasso, Safstrom and Zanna, SIAM J. Sci. Comput. 30, 2008. */
+#include "elliptic.h"
+#include "kick.h"
+
+/* The momentum m = G n circles axis 3 of this frame, whose moment is the largest or the least, and n1, n3 >= 0. */
+typedef struct {
+  tb_mat axes; /* e1, e2 and e3, in the body's */
+  tb_real I1, I3, xi, eta, delta;
+} frame;
+
+TB_INLINE tb_vec axis(tb_mask x, tb_mask y) {
+  return (tb_vec){tb_select(x, 1, 0), tb_select(y & tb_not(x), 1, 0), tb_select(x | y, 0, 1)};
+}
+
+TB_INLINE tb_vec along(tb_vec e, tb_vec n) { return tb_select_vec(tb_dot(e, n) < 0, tb_negate(e), e); }
+
+TB_INLINE frame find_frame(tb_vec I, tb_vec n) {
+  const tb_real least = tb_min(tb_min(I.x, I.y), I.z), most = tb_largest(I);
+  const tb_real middle = tb_max(tb_min(I.x, I.y), tb_min(tb_max(I.x, I.y), I.z));
+  const tb_vec minor = along(axis(I.x == least, I.y == least), n), major = along(axis(I.x == most, I.y == most), n);
+  const tb_real per_range = 1 / (middle * (most - least));
+  const tb_real xi = most * (middle - least) * per_range, eta = least * (most - middle) * per_range;
+  const tb_real n1 = tb_dot(minor, n), n3 = tb_dot(major, n), delta = eta * n3 * n3 - xi * n1 * n1;
+
+  const tb_mask swap = delta < 0; /* the other side of the separatrix */
+  const tb_vec e1 = tb_select_vec(swap, major, minor), e3 = tb_select_vec(swap, minor, major);
+  return (frame){.axes = {e1, tb_cross(e3, e1), e3},
+                 .I1 = tb_select(swap, most, least),
+                 .I3 = tb_select(swap, least, most),
+                 .xi = tb_select(swap, eta, xi),
+                 .eta = tb_select(swap, xi, eta),
+                 .delta = tb_abs(delta)};
+}
+
+/* The two integrals at a point of the orbit: its argument u, and 3 B A3 times W, the one of the third kind. */
+typedef struct {
+  tb_real u, third;
+} integrals;
+
+TB_INLINE integrals integrals_at(jacobi at, tb_real nu) {
+  const tb_real lift = nu * at.sn * at.sn;
+  const carlson r = carlson_at(at.cn * at.cn, at.dn * at.dn, 1 + lift);
+  return (integrals){at.sn * r.rf, lift * at.sn * r.rj};
+}
+
+/* The part of the angle about m that depends on the place in the orbit alone, in each of its two forms. */
+TB_INLINE tb_real phase(tb_mask first_form, jacobi at, tb_real B, tb_vec n) {
+  return tb_atan2(tb_select(first_form, -at.sn, n.x * n.y * (1 - n.z)),
+                  tb_select(first_form, B * at.cn, tb_fma(n.x * n.x, n.z, n.y * n.y)));
+}
+
+/* A turn that takes n to e3, not normalised. */
+TB_INLINE tb_quat upright(tb_vec n) { return (tb_quat){1 + n.z, {.x = n.y, .y = -n.x}}; }
+
+/* Moves the unit momentum n on by the time h, where Gh = G h, and returns the body's turn, not normalised. */
+TB_INLINE tb_quat tumble(tb_vec I, tb_real Gh, tb_vec *direction) {
+  const frame f = find_frame(I, *direction);
+  const tb_vec n0 = tb_apply(f.axes, *direction);
+
+  /* n = (A1 cn u, A1 sn u / B, A3 dn u), where u grows at a steady rate. It is brought within K by j half periods. */
+  const tb_real B = tb_sqrt(f.eta), A1 = tb_sqrt(tb_fma(f.eta * n0.y, n0.y, n0.x * n0.x));
+  const tb_real A3 = tb_sqrt(tb_fma(f.xi * n0.y, n0.y, n0.z * n0.z));
+  modulus k;
+  find_modulus(&k, tb_min(TB_REAL(1), tb_max(TB_REAL(1e-120), tb_sqrt(f.delta) / (B * A3))));
+  const tb_real K = k.quarter_period;
+
+  /* The two forms keep nu <= 1. Either alone would lose digits on nearly symmetric bodies. */
+  const tb_mask first_form = f.xi <= f.eta;
+  const tb_real nu = tb_select(first_form, f.xi, A1 * A1) / tb_select(first_form, f.eta, A3 * A3);
+
+  const jacobi start = {B * n0.y / A1, n0.x / A1, n0.z / A3};
+  const integrals before = integrals_at(start, nu);
+  const tb_real u = tb_fma(B * A3 * (f.I3 - f.I1) / (f.I1 * f.I3), Gh, before.u), j = tb_round(u / (2 * K));
+  const jacobi end = jacobi_at(&k, tb_min(K, tb_max(-K, tb_fma(-2 * j, K, u))));
+  const tb_real signed_A1 = tb_select(j == 2 * tb_round(j / 2), A1, -A1);
+  const tb_vec n = {signed_A1 * end.cn, signed_A1 * end.sn / B, A3 * end.dn};
+
+  /* The body has turned about m by psi. */
+  tb_real third = integrals_at(end, nu).third - before.third;
+  if (tb_any(tb_abs(j) > 0))
+    third = tb_fma(2 * j, integrals_at((jacobi){.sn = TB_REAL(1), .dn = k.complement}, nu).third, third);
+  const tb_real D = third / (3 * B * A3), phases = phase(first_form, end, B, n) - phase(first_form, start, B, n0);
+  const tb_real psi = Gh / tb_select(first_form, f.I1, f.I3) + tb_select(first_form, -D - j * TB_PI, D) + phases;
+  const tb_quat r = tb_product(tb_product(tb_conjugate(upright(n0)), tb_exp((tb_vec){.z = psi})), upright(n));
+
+  const tb_mat back = tb_transpose(f.axes);
+  *direction = tb_apply(back, n);
+  return (tb_quat){r.w, tb_apply(back, r.v)};
+}
+
+TB_INLINE tb_vec over(tb_vec a, tb_real s) { return (tb_vec){a.x / s, a.y / s, a.z / s}; }
+TB_INLINE tb_real unless_tiny(tb_real x) { return tb_select(tb_abs(x) >= 1e-100, x, 0); }
+
+TB_OUTLINE void turn_freely(tb_vec moments, double h, tb_quat *q, tb_vec *w) {
+  const tb_vec I = over(moments, tb_largest(moments)), m = tb_times(I, *w), scaled = over(m, tb_largest(m));
+  const tb_real length = tb_sqrt(tb_dot(scaled, scaled)), G = length * tb_largest(m);
+  tb_vec n = over(scaled, length);
+  n = (tb_vec){unless_tiny(n.x), unless_tiny(n.y), unless_tiny(n.z)}; /* at rest, this clears 0 / 0 too */
+
+  /* A sphere, or a spin about a principal axis, keeps its rates. So does one that is not finite, to be found later. */
+  const tb_mask tumbles =
+      ((I.x != I.y) & (n.x * n.y != 0)) | ((I.y != I.z) & (n.y * n.z != 0)) | ((I.z != I.x) & (n.z * n.x != 0));
+  const tb_quat steady = tb_any(tb_not(tumbles)) ? tb_turn(*q, h, *w) : *q;
+  if (!tb_any(tumbles)) {
+    *q = steady;
+    return;
+  }
+  n = tb_select_vec(tumbles, n, (tb_vec){TB_REAL(NAN), TB_REAL(NAN), TB_REAL(NAN)});
+  const tb_quat turned = tb_product(*q, tumble(I, G * h, &n));
+  *q = tb_select_quat(tumbles, tb_normalize(turned), steady);
+  *w = tb_select_vec(tumbles, (tb_vec){G * n.x / I.x, G * n.y / I.y, G * n.z / I.z}, *w);
+}
+
+TB_INLINE void step(tb_context *c, double t, double h, tb_state *y) {
+  kick(c, t, h / 2, y, false);
+  EACH (i) {
+    y[i].x = tb_madd(y[i].x, h, y[i].v);
+    turn_freely(c->body[i].moments, h, &y[i].q, &y[i].w);
+  }
+  kick(c, t + h, h / 2, y, false);
+}
+
+TB_KERNEL(exact_free, TB_TURNED, step)
+
+TB_METHOD(exact_free, TB_SYMMETRIC | TB_KEEPS_MOMENTUM | TB_KEEPS_ENERGY,
+          .summary = "the exact free motion between half kicks", .order = 2, .free_order = INFINITY);
+TB_PLUGIN(TB_INTEGRATOR(exact_free));
