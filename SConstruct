@@ -8,6 +8,7 @@ scons rock          only what `require "tumble"` needs, into LUADIR and LIBDIR; 
 """
 
 import os
+import subprocess
 
 from SCons.Script import (
     ARGUMENTS,
@@ -59,11 +60,17 @@ def program(target, scripts):
     return own.Program(f"{out}/{target}", own.SharedObject(f"{out}/objects/{target}-main", "host/main.c") + library)
 
 
+# mesh.so is not linked with Assimp: it opens the library by this name when it reads a file.
+environments = {"mesh": env.Clone()}
+assimp = subprocess.check_output(["pkg-config", "--modversion", "assimp"], text=True).split(".")[0]
+environments["mesh"].Append(CPPDEFINES=[("ASSIMP_LIBRARY", f'\\"libassimp.so.{assimp}\\"')], LIBS=["dl"])
+
 plugins = []
 for kind, kernels in {"integrators": True, "forces": True, "shapes": False}.items():
     for source in sources(f"plugins/{kind}/*.c"):
         name = os.path.splitext(source.name)[0]
-        plugins += env.Plugin(f"{out}/plugins/{name}", [source], kernels=kernels)
+        parts = [source, *sources(f"plugins/{kind}/{name}/*.c")]
+        plugins += environments.get(name, env).Plugin(f"{out}/plugins/{name}", parts, kernels=kernels)
 
 Default(program("tumble", os.path.relpath("scripts", out)), plugins)
 

@@ -3,7 +3,8 @@
  * The polygon is a sum of signed triangles (0, a, b), one for each edge. Over such a triangle the mean of r is
  * (a + b) / 3, and that of r r^T is (a a^T + b b^T + (a + b) (a + b)^T) / 12. */
 #include <stdlib.h>
-#include <tumble/shape.h>
+
+#include "ears.h"
 
 enum { POINTS = TB_OWN_PARAMS, HEIGHT };
 static const tb_param params[] = {
@@ -27,9 +28,6 @@ typedef struct {
 static tb_vec at(const outline *o, size_t i) { return o->corners[i % o->count].at; }
 static size_t number(const outline *o, size_t i) { return o->corners[i % o->count].number; }
 static bool same(tb_vec a, tb_vec b) { return a.x == b.x && a.y == b.y; }
-
-/* Twice the area of a triangle; positive if it runs anticlockwise. */
-static double turn(tb_vec a, tb_vec b, tb_vec c) { return tb_cross(tb_sub(b, a), tb_sub(c, a)).z; }
 
 /* A last point that closes the outline is dropped, also where rounding moved it, as in (cos 2 pi, sin 2 pi). */
 static void trace(outline *o, const tb_value *points) {
@@ -136,32 +134,13 @@ static int measure(tb_solid *solid) {
 
 /* ---- Surface ---- */
 
-typedef struct {
-  size_t before, after;
-} link;
-
-/* An ear is a convex corner whose triangle holds no other corner. */
-static bool is_ear(const outline *o, const link *ring, size_t i) {
-  const tb_vec a = at(o, ring[i].before), b = at(o, i), c = at(o, ring[i].after);
-  if (turn(a, b, c) <= 0) return false;
-  for (size_t k = ring[ring[i].after].after; k != ring[i].before; k = ring[k].after) {
-    const tb_vec p = o->corners[k].at;
-    if (turn(c, a, p) >= 0 && turn(a, b, p) >= 0 && turn(b, c, p) >= 0) return false;
-  }
-  return true;
-}
-
-/* Both faces, by cutting off ears. There is always one (Meisters, Amer. Math. Monthly 82, 1975); should rounding hide
- * it for a whole round, any corner goes. */
-static int faces(const outline *o, link *ring, tb_vec up, tb_sink *sink) {
-  for (size_t i = 0; i < o->count; i++) ring[i] = (link){(i + o->count - 1) % o->count, (i + 1) % o->count};
+static int faces(const outline *o, ring_corner *ring, tb_vec up, tb_sink *sink) {
+  for (size_t i = 0; i < o->count; i++) ring[i] = ring_corner_of(at(o, i), i, o->count);
   for (size_t left = o->count, i = 0; left > 2; left--, i = ring[ring[i].after].after) {
-    for (size_t tried = 0; tried < left && !is_ear(o, ring, i); tried++) i = ring[i].after;
+    i = cut_ear(ring, left, i);
     const tb_vec a = at(o, ring[i].before), b = at(o, i), c = at(o, ring[i].after);
     TB_TRY(tb_triangle(sink, tb_add(a, up), tb_add(b, up), tb_add(c, up)));
     TB_TRY(tb_triangle(sink, tb_sub(a, up), tb_sub(c, up), tb_sub(b, up)));
-    ring[ring[i].before].after = ring[i].after;
-    ring[ring[i].after].before = ring[i].before;
   }
   return TB_OK;
 }
@@ -173,7 +152,7 @@ static int surface(const tb_solid *solid, tb_sink *sink) {
     const tb_vec a = at(o, i), b = at(o, i + 1);
     TB_TRY(tb_quadrilateral(sink, tb_sub(a, up), tb_sub(b, up), tb_add(b, up), tb_add(a, up)));
   }
-  link *ring = calloc(o->count, sizeof *ring);
+  ring_corner *ring = calloc(o->count, sizeof *ring);
   const int status = ring ? faces(o, ring, up, sink) : TB_NO_MEMORY;
   free(ring);
   return status;

@@ -1,0 +1,48 @@
+/* Screens Wavefront OBJ. */
+#include "screen.h"
+
+/* A corner is vertex/texture/normal. A negative number counts back from the latest vertex. */
+static void copy_obj_face(scanner *s, long long vertices, long long *highest) {
+  put_text(s, "f");
+  size_t corners = 0;
+  for (word w; (w = next_word(s)).size; corners++) {
+    const char *slash = memchr(w.at, '/', w.size);
+    if (slash && slash > w.at) w.size = slash - w.at;
+    const long long index = whole_number(s, w, "the number of a vertex");
+    if (index == 0 || index < -vertices) expected(s, "the number of a vertex, counted from 1", w);
+    if (index > *highest) *highest = index;
+    put_word(s, w);
+  }
+  if (corners < 3) expected(s, "a face's third corner", (word){0});
+  put_text(s, "\n");
+  s->copy.faces++;
+}
+
+void screen_obj(document *file) {
+  static const char *const ignored[] = {"vt",    "vn",       "vp",       "o",      "g",          "s",         "l",
+                                        "p",     "mg",       "mtllib",   "usemtl", "maplib",     "usemap",    "lod",
+                                        "bevel", "c_interp", "d_interp", "vc",     "shadow_obj", "trace_obj", NULL};
+  static const char *const curves[] = {"cstype", "deg", "curv", "curv2", "parm", "end", NULL};
+  scanner s;
+  begin_copy(&s, file);
+  s.obj = true;
+  long long vertices = 0, highest = 0;
+  for (word w; (w = next_word_on_any_line(&s)).size; next_line(&s)) {
+    if (is(w, "v")) {
+      copy_point(&s, "v"), vertices++;
+      /* A colour may follow, or a weight, which only free-form geometry uses. Two more numbers are neither. */
+      const word fourth = next_word(&s);
+      if (next_word(&s).size && !next_word(&s).size) expected(&s, "the end of the line", fourth);
+    } else if (is(w, "f")) {
+      copy_obj_face(&s, vertices, &highest);
+    } else if (is(w, "surf")) {
+      give_up(file->outcome, "has a free-form surface on line %zu, which Assimp cannot read; export polygons", s.line);
+    } else if (is_one_of(w, curves)) {
+      while (next_word(&s).size) continue; /* to the end of any joined lines */
+    } else if (!is_one_of(w, ignored)) {
+      expected(&s, "a keyword of OBJ", w);
+    }
+  }
+  if (highest > vertices) give_up(file->outcome, "is damaged: a face names vertex %lld of %lld", highest, vertices);
+  end_copy(&s);
+}

@@ -1,0 +1,115 @@
+/* Takes a file's triangles from a child process, and joins them at the vertices that are equal.
+ *
+ * Assimp can crash or loop on a damaged file, and takes longer to load than all the rest of tumble. In a child it does
+ * neither to the user's session, and the memory that it used goes back to the system. */
+#define _GNU_SOURCE
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "child.h"
+#include "mesh.h"
+
+enum { MOST_FACES = 1 << 27 }; /* more than 1 GiB holds, but for glTF's instances */
+
+/* A hash table with linear probing, at most half full. A slot holds a vertex's number plus one. */
+typedef struct {
+  uint32_t *slots;
+  size_t size;
+} vertex_table;
+
+static uint32_t *slot_of(const vertex_table *table, const mesh *m, tb_vec p) {
+  uint64_t bits[3], hash = 0;
+  memcpy(bits, (double[]){p.x + 0.0, p.y + 0.0, p.z + 0.0}, sizeof bits); /* -0 + 0 is 0 */
+  for (int k = 0; k < 3; k++) hash = (hash ^ hash >> 32 ^ bits[k] ^ bits[k] >> 29) * 0x9E3779B97F4A7C15u;
+  for (size_t i = hash >> 32;; i++) {
+    uint32_t *slot = &table->slots[i & (table->size - 1)];
+    if (!*slot) return slot;
+    const tb_vec q = m->vertices[*slot - 1];
+    if (p.x == q.x && p.y == q.y && p.z == q.z) return slot;
+  }
+}
+
+static int grow_vertices(vertex_table *table, mesh *m) {
+  table->size = table->size ? 2 * table->size : 1024;
+  free(table->slots);
+  table->slots = calloc(table->size, sizeof *table->slots);
+  tb_vec *vertices = table->slots ? realloc(m->vertices, table->size / 2 * sizeof *vertices) : NULL;
+  if (!vertices) return TB_NO_MEMORY;
+  m->vertices = vertices;
+  for (size_t v = 0; v < m->vertex_count; v++) *slot_of(table, m, vertices[v]) = v + 1;
+  return TB_OK;
+}
+
+static int collect(FILE *in, vertex_table *table, mesh *m) {
+  size_t room = 0;
+  for (tb_vec p[3]; fread(p, sizeof p, 1, in) == 1;) {
+    if (m->vertex_count + 3 > table->size / 2) TB_TRY(grow_vertices(table, m));
+    if (m->face_count == room) {
+      if (room == MOST_FACES) return refuse(m, "has more than %d triangles", MOST_FACES);
+      room = room ? 2 * room : 1024;
+      face *faces = realloc(m->faces, room * sizeof *faces);
+      if (!faces) return TB_NO_MEMORY;
+      m->faces = faces;
+    }
+    face f;
+    for (int k = 0; k < 3; k++) {
+      uint32_t *slot = slot_of(table, m, p[k]);
+      if (!*slot) m->vertices[m->vertex_count] = p[k], *slot = ++m->vertex_count;
+      f.vertex[k] = *slot - 1;
+    }
+    if (!has_collapsed(f)) m->faces[m->face_count++] = f;
+  }
+  return !ferror(in) ? TB_OK : errno == EINTR ? TB_INTERRUPTED : refuse(m, "cannot be read: %s", strerror(errno));
+}
+
+static int collect_and_close(int pipe_end, mesh *m) {
+  FILE *in = fdopen(pipe_end, "rb");
+  if (!in) return close(pipe_end), TB_NO_MEMORY;
+  vertex_table table = {0};
+  const int status = collect(in, &table, m);
+  free(table.slots);
+  fclose(in);
+  return status;
+}
+
+static int verdict(mesh *m, const outcome *result, int signal) {
+  if (signal == SIGINT) return TB_INTERRUPTED;
+  if (signal == SIGKILL) return refuse(m, "could not be read: the reader was killed, perhaps for lack of memory");
+  if (!result->finished) return refuse(m, "is damaged: Assimp %s on it", signal == SIGXCPU ? "hung" : "crashed");
+  if (result->status == TB_FAILED) return refuse(m, "%s", result->reason);
+  TB_TRY(result->status);
+  m->rounding = result->rounding;
+  return m->face_count ? TB_OK : refuse(m, "has no faces, and points or lines bound no solid");
+}
+
+static int run_child(mesh *m, outcome *result) {
+  int ends[2];
+  if (pipe2(ends, O_CLOEXEC) != 0) return refuse(m, "cannot be read: %s", strerror(errno));
+  const pid_t child = fork();
+  if (child == 0) {
+    close(ends[0]);
+    import(m->path, fdopen(ends[1], "wb"), result);
+  }
+  const int problem = errno;
+  close(ends[1]);
+  if (child < 0) return close(ends[0]), refuse(m, "cannot be read: no process can be started: %s", strerror(problem));
+  const int status = collect_and_close(ends[0], m);
+  if (status != TB_OK) kill(child, SIGKILL);
+  int ending = 0;
+  while (waitpid(child, &ending, 0) < 0 && errno == EINTR) continue;
+  return status != TB_OK ? status : verdict(m, result, WIFSIGNALED(ending) ? WTERMSIG(ending) : 0);
+}
+
+int read_mesh(mesh *m) {
+  outcome *result = mmap(NULL, sizeof *result, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  if (result == MAP_FAILED) return TB_NO_MEMORY;
+  const int status = run_child(m, result);
+  munmap(result, sizeof *result);
+  if (status == TB_INTERRUPTED) snprintf(m->solid->message, TB_MESSAGE, "interrupted");
+  return status;
+}

@@ -1,0 +1,146 @@
+/* Lines, words and numbers, as the formats share them. */
+#define _GNU_SOURCE
+#include "screen.h"
+
+#include <iconv.h>
+#include <stdlib.h>
+
+/* ---- Lines and words ---- */
+
+bool begins(const document *file, const char *prefix) { return strncmp(file->bytes, prefix, strlen(prefix)) == 0; }
+static bool is_digit(char c) { return c >= '0' && c <= '9'; }
+static bool ends_line(char c) { return c == '\n' || c == '\r'; }
+static bool is_blank(char c) {
+  return c == ' ' || c == '\t' || c == '\f' || c == '\v' || c == '\x1A';
+} /* DOS's end mark */
+
+/* In any letter case. */
+bool is(word w, const char *keyword) {
+  size_t i = 0;
+  while (i < w.size && keyword[i] && (w.at[i] >= 'A' && w.at[i] <= 'Z' ? w.at[i] + 'a' - 'A' : w.at[i]) == keyword[i])
+    i++;
+  return i == w.size && !keyword[i];
+}
+
+bool is_one_of(word w, const char *const *keywords) {
+  while (*keywords && !is(w, *keywords)) keywords++;
+  return *keywords;
+}
+
+/* Follows a byte-order mark. Without one, all that matters in these formats is ASCII. */
+void decode(document *file) {
+  if (begins(file, "\xEF\xBB\xBF")) file->size -= 3, memmove(file->bytes, file->bytes + 3, file->size + 1);
+  if (!begins(file, "\xFF\xFE") && !begins(file, "\xFE\xFF")) return;
+  size_t left = file->size, room = file->size / 2 * 3;
+  char *from = file->bytes, *text = calloc(room + 1, 1), *to = text;
+  if (!text) run_out_of_memory(file->outcome);
+  if (iconv(iconv_open("UTF-8", "UTF-16"), &from, &left, &to, &room) == (size_t)-1)
+    give_up(file->outcome, "is damaged: it begins as UTF-16, but is not");
+  free(file->bytes);
+  file->bytes = text, file->size = to - text;
+}
+
+void begin_copy(scanner *s, document *file) {
+  decode(file);
+  *s = (scanner){file, file->bytes, file->bytes + file->size, 1, .copy = *file};
+  s->out = open_memstream(&s->copy.bytes, &s->copy.size);
+  if (!s->out) run_out_of_memory(file->outcome);
+}
+
+void put(scanner *s, const char *bytes, size_t size) {
+  if (fwrite_unlocked(bytes, 1, size, s->out) != size) run_out_of_memory(s->file->outcome);
+}
+void put_text(scanner *s, const char *text) { put(s, text, strlen(text)); }
+void put_word(scanner *s, word w) { put_text(s, " "), put(s, w.at, w.size); }
+
+void end_copy(scanner *s) {
+  if (fclose(s->out) != 0 || !s->copy.bytes) run_out_of_memory(s->file->outcome);
+  if (s->copy.faces == 0) give_up(s->file->outcome, "has no faces, and points or lines bound no solid");
+  free(s->file->bytes);
+  *s->file = s->copy;
+}
+
+/* A line ends with LF, CR, CR LF, or the CR CR LF of a file that was converted twice. */
+void next_line(scanner *s) {
+  while (s->at < s->end && !ends_line(*s->at)) s->at++;
+  if (s->at < s->end) s->at += strncmp(s->at, "\r\r\n", 3) == 0 ? 3 : strncmp(s->at, "\r\n", 2) == 0 ? 2 : 1;
+  s->line++;
+}
+
+word next_word(scanner *s) {
+  while (is_blank(*s->at) || (s->obj && *s->at == '\\' && ends_line(s->at[1])))
+    if (*s->at++ == '\\') next_line(s);
+  const char *start = s->at;
+  while (s->at < s->end && !is_blank(*s->at) && !ends_line(*s->at) && !(s->obj && *s->at == '#')) s->at++;
+  return (word){start, s->at - start};
+}
+
+word next_word_on_any_line(scanner *s) {
+  for (word w;; next_line(s))
+    if ((w = next_word(s)).size || s->at == s->end) return w;
+}
+
+_Noreturn void expected(const scanner *s, const char *what, word found) {
+  outcome *result = s->file->outcome;
+  if (!found.size && s->at == s->end) give_up(result, "is cut short: it ends where %s should follow", what);
+  if (!found.size) give_up(result, "is damaged: line %zu lacks %s", s->line, what);
+  char shown[41] = {0};
+  for (size_t i = 0; i < found.size && i + 1 < sizeof shown; i++)
+    shown[i] = found.at[i] >= ' ' && found.at[i] <= '~' ? found.at[i] : '?';
+  give_up(result, "is damaged: line %zu has '%s' in place of %s", s->line, shown, what);
+}
+
+void expect_end_of_line(scanner *s) {
+  const word w = next_word(s);
+  if (w.size) expected(s, "the end of the line", w);
+}
+
+/* ---- Numbers ---- */
+
+static word digits_at(const char *at) {
+  word w = {at, 0};
+  while (is_digit(at[w.size])) w.size++;
+  return w;
+}
+
+static const char *after(word w) { return w.at + w.size; }
+static const char *past_sign(const char *at) { return at + (*at == '-' || *at == '+'); }
+
+long long whole_number(const scanner *s, word w, const char *what) {
+  const word digits = digits_at(past_sign(w.at));
+  if (!digits.size || digits.size > 10 || after(digits) != after(w)) expected(s, what, w);
+  return strtoll(w.at, NULL, 10);
+}
+
+/* The decimal mark may be the comma that some exporters take from their locale. */
+void copy_coordinate(scanner *s, word w) {
+  word whole = digits_at(past_sign(w.at)), fraction = {after(whole), 0};
+  if (*fraction.at == '.' || (*fraction.at == ',' && is_digit(fraction.at[1]))) fraction = digits_at(fraction.at + 1);
+  word power = {after(fraction), 0};
+  if (*power.at == 'e' || *power.at == 'E') power.size = after(digits_at(past_sign(power.at + 1))) - power.at;
+  if (whole.size + fraction.size == 0 || after(power) != after(w) || (power.size && !is_digit(after(power)[-1])))
+    expected(s, "a number", w);
+  size_t zeros = 0; /* Assimp overflows on 20 digits before the point, and stops at 15 after it */
+  while (zeros < fraction.size && fraction.at[zeros] == '0') zeros++;
+  const bool tiny = zeros > 7 && zeros < fraction.size && strspn(whole.at, "0") >= whole.size;
+  if (whole.size > 18 || (tiny && power.size)) expected(s, "a number that Assimp can read", w);
+  if (tiny)
+    return (void)fprintf(s->out, " %s0.%.*se-%zu", *w.at == '-' ? "-" : "", (int)(fraction.size - zeros),
+                         fraction.at + zeros, zeros);
+  put_text(s, *w.at == '-' ? " -" : " ");
+  whole.size ? put(s, whole.at, whole.size) : put_text(s, "0");
+  if (fraction.size) put_text(s, "."), put(s, fraction.at, fraction.size);
+  put(s, power.at, power.size);
+}
+
+void copy_point(scanner *s, const char *keyword) {
+  put_text(s, keyword);
+  for (int k = 0; k < 3; k++) copy_coordinate(s, next_word(s));
+  put_text(s, "\n");
+}
+
+uint64_t unsigned_at(const char *at, size_t size, bool big_endian) {
+  uint64_t value = 0;
+  for (size_t i = 0; i < size; i++) value = value << 8 | (unsigned char)at[big_endian ? i : size - 1 - i];
+  return value;
+}
