@@ -84,7 +84,8 @@ end
 ---@return string? choices to show, where nothing can be inserted
 return function(line)
   if not line:find "%S" then return "  " end
-  local word, names = open_string(line), nil
+  local word = open_string(line)
+  local names
   if word then
     names = in_string(word)
   else

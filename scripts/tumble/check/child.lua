@@ -1,0 +1,111 @@
+-- Both ends of the process in which `tumble check` runs a plugin. The child names each claim before it tries it, so the
+-- parent knows which one a crash belongs to. They talk over descriptor 3, since a plugin may print.
+local paths = require "tumble.paths"
+local printable = require "tumble.output.printable"
+local spelling = require "tumble.spelling"
+
+local child = {}
+
+---@class tumble.Finding
+---@field verdict "ok"|"skip"|"fail"|"provides" with the last, `claim` is a kind and `detail` a name
+---@field claim string
+---@field detail string
+
+---Runs a test of a claim. The test returns true, false, or nil where the claim does not apply; and what it found.
+---@alias tumble.Try fun(claim: string, test: fun(): boolean?, string?): boolean?
+
+local LOADS = "it loads"
+local SIGNALS = { [4] = "an illegal instruction", [6] = "an abort", [7] = "a bus error", [11] = "a segmentation fault" }
+local TIMED_OUT, SIGINT = 124, 2
+
+---@param path string
+---@param kind? string with `name`, the record to check; without, the records are only listed
+---@param name? string
+---@param fields? string what --fields gave
+function child.main(path, kind, name, fields)
+  local parent = assert(io.open("/dev/fd/3", "w"))
+  ---@param ... string
+  local function tell(...)
+    local words = { ... }
+    for i, word in ipairs(words) do
+      words[i] = printable(word)
+    end
+    parent:write(table.concat(words, "\t"), "\n"):flush()
+  end
+  ---@type tumble.Try
+  local function try(claim, test)
+    tell("trying", claim, "")
+    local ran, holds, detail = pcall(test)
+    if not ran then
+      local failure = require("tumble.native").failure(holds)
+      if failure == "interrupted" then error(holds, 0) end
+      detail = tostring(holds):gsub("^[^\n]-:%d+: ", "")
+      holds = false
+      if failure == "unsupported" then holds = nil end
+    end
+    tell(holds and "ok" or holds == nil and "skip" or "fail", claim, detail or "")
+    return holds
+  end
+
+  local records = {}
+  local function load_plugin()
+    records = require("tumble").load(path)
+    return true
+  end
+  if kind then
+    load_plugin()
+  else
+    try(LOADS, load_plugin)
+  end
+  for _, record in ipairs(records) do
+    if not kind then tell("provides", record.kind, record.name) end
+    if record.kind == kind and record.name == name then
+      require("tumble.check." .. kind)(record, require("tumble.check.samples").parse(fields), try)
+    end
+  end
+  tell("done", "", "")
+end
+
+---@param status integer as a shell gives it
+---@param seconds number
+---@return string
+local function cause(status, seconds)
+  if status == TIMED_OUT or status == 128 + 9 then return ("it had not ended after %g s"):format(seconds) end
+  if status > 128 then return "it crashed with " .. (SIGNALS[status - 128] or "signal " .. status - 128) end
+  return "it ended the process, with status " .. status
+end
+
+---@param simd string
+---@param seconds number
+---@param ... string? the arguments of `child.main`
+---@return tumble.Finding[]
+function child.run(simd, seconds, ...)
+  local arguments = { ... }
+  for i, argument in ipairs(arguments) do
+    arguments[i] = ("%q"):format(argument)
+  end
+  local code = ('require("tumble.check.child").main(%s)'):format(table.concat(arguments, ", "))
+  local limit = require("tumble.output.number").format("%g", seconds)
+  local command = spelling.command { "timeout", "--foreground", "-k", "1", limit, paths.program, "-e", code }
+  local script = "unset TUMBLE_PLUGIN_PATH; ulimit -c 0; TUMBLE_SIMD=%s exec %s 3>&1 >&2 </dev/null"
+  local pipe = assert(io.popen(script:format(simd, command)))
+  local findings, trying, done = {}, LOADS, false
+  for verdict, claim, detail in pipe:read("a"):gmatch "(%a+)\t([^\t\n]*)\t([^\n]*)\n" do
+    if verdict == "trying" then
+      trying = claim
+    elseif verdict == "done" then
+      trying, done = "it lets the process end", true
+    else
+      findings[#findings + 1] = { verdict = verdict, claim = claim, detail = detail }
+    end
+  end
+  local _, ending, code_or_signal = pipe:close()
+  local status = code_or_signal + (ending == "signal" and 128 or 0)
+  if status == 128 + SIGINT then error("interrupted", 0) end
+  if status ~= 0 or not done then
+    findings[#findings + 1] = { verdict = "fail", claim = trying, detail = cause(status, seconds) }
+  end
+  return findings
+end
+
+return child
