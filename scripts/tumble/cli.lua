@@ -14,6 +14,7 @@ local commands = {
   { "drift", "follow energy, angular momentum and other invariants over a long run" },
   { "advise", "find the cheapest method and step for a tolerance" },
   { "simulate", "write a trajectory, or replay methods side by side" },
+  { "inertia", "give the mass properties of a mesh or an assembly" },
   { "report", "merge saved results of one scene and draw them" },
   { "list", "show the integrators, shapes, forces and scenes that are installed" },
   { "new", "start a plugin of your own: an integrator, a shape, a force or an engine" },

@@ -1,0 +1,163 @@
+-- Meshes for the tests, and writers for each format. A mesh is { vertices, faces }, with corners counted from 1.
+local json = require "tumble.output.json"
+
+local files = {}
+
+function files.box(low, high)
+  local vertices = {}
+  for k = 0, 7 do
+    vertices[k + 1] = { (k & 1 > 0 and high or low)[1], (k & 2 > 0 and high or low)[2], (k & 4 > 0 and high or low)[3] }
+  end
+  local faces = { { 1, 3, 4, 2 }, { 5, 6, 8, 7 }, { 1, 2, 6, 5 }, { 3, 7, 8, 4 }, { 1, 5, 7, 3 }, { 2, 4, 8, 6 } }
+  return { vertices = vertices, faces = faces }
+end
+
+-- Over an anticlockwise outline, from z = -1 to 1, with one face for each end.
+function files.prism(points)
+  local n, vertices, faces = #points, {}, { {}, {} }
+  for i, p in ipairs(points) do
+    vertices[i], vertices[n + i] = { p[1], p[2], -1 }, { p[1], p[2], 1 }
+    faces[1][i], faces[2][i], faces[i + 2] = n + 1 - i, n + i, { i, i % n + 1, n + i % n + 1, n + i }
+  end
+  return { vertices = vertices, faces = faces }
+end
+
+function files.reversed(mesh)
+  local faces = {}
+  for f, face in ipairs(mesh.faces) do
+    faces[f] = {}
+    for k, corner in ipairs(face) do
+      faces[f][#face + 1 - k] = corner
+    end
+  end
+  return { vertices = mesh.vertices, faces = faces }
+end
+
+function files.joined(...)
+  local vertices, faces = {}, {}
+  for _, mesh in ipairs { ... } do
+    for _, face in ipairs(mesh.faces) do
+      table.insert(faces, {})
+      for k, corner in ipairs(face) do
+        faces[#faces][k] = #vertices + corner
+      end
+    end
+    table.move(mesh.vertices, 1, #mesh.vertices, #vertices + 1, vertices)
+  end
+  return { vertices = vertices, faces = faces }
+end
+
+local function fans(mesh)
+  local triangles = {}
+  for _, face in ipairs(mesh.faces) do
+    for k = 3, #face do
+      table.insert(triangles, { face[1], face[k - 1], face[k] })
+    end
+  end
+  return triangles
+end
+
+local function point(p) return ("%.9g %.9g %.9g"):format(table.unpack(p)) end
+
+function files.obj(mesh)
+  local lines = {}
+  for _, p in ipairs(mesh.vertices) do
+    table.insert(lines, "v " .. point(p))
+  end
+  for _, face in ipairs(mesh.faces) do
+    table.insert(lines, "f " .. table.concat(face, " "))
+  end
+  return table.concat(lines, "\n") .. "\n"
+end
+
+function files.text_stl(mesh)
+  local facet = "facet normal 0 0 0\n outer loop\n  vertex %s\n  vertex %s\n  vertex %s\n endloop\nendfacet\n"
+  local parts, v = {}, mesh.vertices
+  for i, t in ipairs(fans(mesh)) do
+    parts[i] = facet:format(point(v[t[1]]), point(v[t[2]]), point(v[t[3]]))
+  end
+  return "solid part\n" .. table.concat(parts) .. "endsolid part\n"
+end
+
+function files.binary_stl(mesh, header)
+  local parts = {}
+  for i, t in ipairs(fans(mesh)) do
+    parts[i] = ("\0"):rep(12)
+    for _, corner in ipairs(t) do
+      parts[i] = parts[i] .. ("<fff"):pack(table.unpack(mesh.vertices[corner]))
+    end
+    parts[i] = parts[i] .. "\0\0"
+  end
+  return ("<c80I4"):pack(header or "", #parts) .. table.concat(parts)
+end
+
+local PLY = [[
+ply
+format %s 1.0
+comment a test
+element vertex %d
+property %s x
+property %s y
+property %s z
+property uchar red
+element face %d
+property list uchar int vertex_indices
+end_header
+]]
+
+-- `layout` is nil for text, or how string.pack writes a coordinate, such as "<f" or ">d".
+function files.ply(mesh, layout)
+  local order, code = (layout or "-f"):match "(.)(.)"
+  local format = ({ ["-"] = "ascii", ["<"] = "binary_little_endian", [">"] = "binary_big_endian" })[order]
+  local kind = code == "d" and "double" or "float"
+  local parts = { PLY:format(format, #mesh.vertices, kind, kind, kind, #mesh.faces) }
+  for _, p in ipairs(mesh.vertices) do
+    table.insert(parts, layout and layout:rep(3):pack(table.unpack(p)) .. "\255" or point(p) .. " 255\n")
+  end
+  for _, face in ipairs(mesh.faces) do
+    table.insert(parts, layout and string.char(#face) or #face)
+    for _, corner in ipairs(face) do
+      table.insert(parts, layout and (order .. "i4"):pack(corner - 1) or " " .. corner - 1)
+    end
+    table.insert(parts, layout and "" or "\n")
+  end
+  return table.concat(parts)
+end
+
+-- Returns the JSON and the buffer that `uri` names. The first of `nodes` is the scene's root.
+function files.gltf(mesh, uri, nodes)
+  local positions, indices = {}, {}
+  for i, p in ipairs(mesh.vertices) do
+    positions[i] = ("<fff"):pack(table.unpack(p))
+  end
+  for i, t in ipairs(fans(mesh)) do
+    indices[i] = ("<I4I4I4"):pack(t[1] - 1, t[2] - 1, t[3] - 1)
+  end
+  local buffer = table.concat(positions) .. table.concat(indices)
+  local document = {
+    asset = { version = "2.0" },
+    scene = 0,
+    scenes = { { nodes = { 0 } } },
+    nodes = nodes or { { mesh = 0 } },
+    meshes = { { primitives = { { attributes = { POSITION = 0 }, indices = 1 } } } },
+    accessors = {
+      { bufferView = 0, componentType = 5126, type = "VEC3", count = #positions },
+      { bufferView = 1, componentType = 5125, type = "SCALAR", count = 3 * #indices },
+    },
+    bufferViews = {
+      { buffer = 0, byteLength = 12 * #positions },
+      { buffer = 0, byteOffset = 12 * #positions, byteLength = 12 * #indices },
+    },
+    buffers = { { byteLength = #buffer, uri = uri } },
+  }
+  return json.encode(document), buffer
+end
+
+function files.glb(mesh, nodes)
+  local text, buffer = files.gltf(mesh, nil, nodes)
+  text = text .. (" "):rep(-#text % 4)
+  local chunks = ("<I4c4"):pack(#text, "JSON") .. text .. ("<I4c4"):pack(#buffer, "BIN") .. buffer
+  return ("<c4I4I4"):pack("glTF", 2, 12 + #chunks) .. chunks
+end
+
+return files

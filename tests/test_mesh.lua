@@ -1,0 +1,276 @@
+local files = require "mesh_files"
+local lu = require "luaunit"
+local support = require "support"
+local tumble = require "tumble"
+
+local near, refuses, box, obj = support.near, support.refuses, files.box, files.obj
+local tests = {}
+
+local function read(name, bytes, scale)
+  support.write(name, bytes)
+  return tumble.shape.mesh { file = name, density = 1, scale = scale }
+end
+
+local function warnings(name, bytes)
+  support.write(name, bytes)
+  return select(2, support.succeeds("tumble inertia --density 1 " .. name))
+end
+
+local function edited(text, pattern, replacement, most)
+  local changed, count = text:gsub(pattern, replacement, most)
+  assert(count > 0, pattern)
+  return changed
+end
+
+-- Edges 1, 2 and 3, and so the moments 6.5, 5 and 2.5.
+local BRICK = box({ -0.5, 1, 2 }, { 0.5, 3, 5 })
+local CUBE = box({ 0, 0, 0 }, { 1, 1, 1 })
+local OBJ, STL, PLY = obj(BRICK), files.text_stl(BRICK), files.ply(BRICK)
+
+local function is_brick(name, bytes)
+  local mesh = read(name, bytes)
+  near(mesh.volume, 6, 1e-14, name .. ": volume")
+  near(mesh.center, { 0, 2, 3.5 }, 1e-14, name .. ": centre")
+  near(mesh.inertia, { { 6.5, 0, 0 }, { 0, 5, 0 }, { 0, 0, 2.5 } }, 1e-14, name .. ": inertia")
+end
+
+local function utf16(text, layout)
+  return layout:pack(0xFEFF) .. text:gsub(".", function(c) return layout:pack(c:byte()) end)
+end
+
+-- Formats
+
+tests["test every format gives the same brick"] = function()
+  local text, buffer = files.gltf(BRICK, "my%20br%C3%ADck.bin")
+  assert(require("tumble.native").mkdir "modèles")
+  support.write("modèles/my bríck.bin", buffer)
+  for name, bytes in pairs {
+    ["modèles/brick.gltf"] = text,
+    ["modèles/marked.GLTF"] = "\u{FEFF}" .. text:gsub("\n", "\r\n"),
+    ["brick.glb"] = files.glb(BRICK),
+    ["binary.stl"] = files.binary_stl(BRICK),
+    ["header like text.STL"] = files.binary_stl(BRICK, "solid part"),
+    ["header like a mark.stl"] = files.binary_stl(BRICK, "\xFF\xFE"),
+    ["padded.stl"] = files.binary_stl(BRICK) .. "\r\n",
+    ["uncounted.stl"] = ("\0"):rep(84) .. files.binary_stl(BRICK):sub(85),
+    ["little.ply"] = files.ply(BRICK, "<f"),
+    ["big.ply"] = files.ply(BRICK, ">d"),
+    ["header with CRLF.ply"] = edited(files.ply(BRICK, "<f"), "\n", "\r\n", 11),
+    ["inside out.obj"] = obj(files.reversed(BRICK)),
+  } do
+    is_brick(name, bytes)
+  end
+end
+
+tests["test line ends, letter case, encodings and decimal commas change nothing"] = function()
+  for extension, text in pairs { obj = OBJ, stl = STL, ply = PLY } do
+    for name, bytes in pairs {
+      plain = text,
+      crlf = edited(text, "\n", "\r\n"),
+      cr = edited(text, "\n", "\r"),
+      ["no last line end"] = text:sub(1, -2),
+      ["tabs and empty lines"] = edited(edited(text, " ", " \t"), "\n", " \n\n"),
+      capitals = text:upper(),
+      ["模型 é"] = "\u{FEFF}" .. text,
+      utf16le = utf16(text, "<I2"),
+      utf16be = utf16(text, ">I2"),
+      commas = edited(text, "0%.5", "0,5"),
+      ["bare points"] = edited(text, "0%.5", ".5"),
+      exponents = edited(text, " 0%.5", " +5.E-001"),
+    } do
+      is_brick(name .. "." .. extension, bytes)
+    end
+  end
+end
+
+tests["test what is not geometry is passed over"] = function()
+  is_brick("named.stl", edited(STL, "part", "facet vertex endsolid pi\xE8ce"))
+  is_brick("nan.stl", edited(STL, "normal 0 0 0", "normal -1.#IND00 nan nan"))
+  is_brick("two solids.stl", edited(STL, "endfacet\n", "%0endsolid a\nsolid b\n", 1))
+  local textured = OBJ:gsub("f [^\n]*", function(line) return "usemtl a b\ng side\n" .. line:gsub("%d", "%0/1/9") end)
+  is_brick("textured.obj", "# caf\xE9 in C:\\parts\\\nmtllib absent.mtl\nvt 0 0\n" .. textured .. "l 1 2\n")
+  is_brick("coloured.obj", edited(OBJ, "v [^\n]*", "%0 1 0.5 0 # a corner") .. "v 99 99 99\n")
+  is_brick("joined.obj", edited(OBJ, "f 1 ", "f -8 \\\r\n "))
+  is_brick("edges.ply", edited(PLY, "end_header", "element edge 1\nproperty int a\nproperty int b\n%0") .. "0 1\n")
+end
+
+tests["test binary PLY may begin with the byte of a line end"] = function()
+  for _, byte in ipairs { 0, 10, 12, 13, 32 } do
+    local x = ("<f"):unpack(string.char(byte, 0, 128, 63))
+    near(read("first.ply", files.ply(box({ x, 0, 0 }, { 2, 1, 1 }), "<f")).volume, 2 - x, 1e-15)
+  end
+end
+
+tests["test glTF nodes nest, repeat and mirror their meshes"] = function()
+  local third = { 0.5, 0.5, 0.5, 0.5 } -- takes x to y, y to z and z to x
+  local nodes = {
+    { children = { 1, 2 }, rotation = third, translation = { 1e8, 0, 0 } },
+    { mesh = 0, scale = { 1, 1, 2 } },
+    { mesh = 0, scale = { -2, 1, 2 } },
+  }
+  local mesh = read("nodes.glb", files.glb(CUBE, nodes))
+  near(mesh.center, { 1e8 + 1, -0.5, 0.5 }, 1e-14, "centre")
+  near(mesh.inertia, { { 5, 0, 0 }, { 0, 2.5, 0 }, { 0, 0, 6.5 } }, 1e-14, "inertia")
+end
+
+-- Geometry
+
+tests["test a turned brick has the turned tensor at any size"] = function()
+  math.randomseed(1)
+  for _, size in ipairs { 1e-20, 1e-6, 1, 1e12 } do
+    local turn, vertices = tumble.quat.axis_angle({ math.random(), math.random(), math.random() }, 2), {}
+    for i, p in ipairs(BRICK.vertices) do
+      vertices[i] = { (turn * tumble.vec(table.unpack(p)) * size):unpack() }
+    end
+    local mesh = read("turned.obj", obj { vertices = vertices, faces = BRICK.faces }, 1 / size)
+    near(mesh.inertia, tumble.inertia.rotate({ 6.5, 5, 2.5 }, turn), 2e-5, "inertia")
+  end
+  near(read("far.stl", files.binary_stl(box({ 200, 200, 200 }, { 202, 202, 202 }))).inertia[1][1], 16 / 3, 1e-14)
+  local tiny = edited(obj(CUBE), "v [^\n]*", function(line) return (line:gsub("1", "0.0000000000000025")) end)
+  near(read("tiny.obj", tiny, 4e14).volume, 1, 1e-6)
+end
+
+tests["test concave faces are measured and drawn as they are"] = function()
+  local ell = read("ell.obj", obj(files.prism { { 2, 1 }, { 1, 1 }, { 1, 2 }, { 0, 2 }, { 0, 0 }, { 2, 0 } }))
+  near(ell.inertia, { { 23 / 6, 2 / 3, 0 }, { 2 / 3, 23 / 6, 0 }, { 0, 0, 11 / 3 } }, 1e-14)
+  local t, covered = ell:triangles(), 0
+  for i = 1, #t, 9 do
+    covered = covered
+      + math.abs((t[i + 3] - t[i]) * (t[i + 7] - t[i + 1]) - (t[i + 4] - t[i + 1]) * (t[i + 6] - t[i])) / 2
+  end
+  near(covered, 6, 0, "the area of both ends")
+end
+
+tests["test a star of many corners has its volume in every format"] = function()
+  local n, points = 3000, {}
+  for i = 1, n do
+    points[i] = { (1 + i % 2) * math.cos(2 * math.pi * i / n), (1 + i % 2) * math.sin(2 * math.pi * i / n) }
+  end
+  local star = files.prism(points)
+  for name, write in pairs { ["star.obj"] = obj, ["star.stl"] = files.text_stl, ["star.glb"] = files.glb } do
+    near(read(name, write(star)).volume, 2 * n * math.sin(2 * math.pi / n), 1e-5, name)
+  end
+end
+
+tests["test cracks left by rounding are welded, and wider ones are not"] = function()
+  local function cracked(width)
+    math.randomseed(2)
+    return edited(
+      STL,
+      "vertex (%S+) (%S+)",
+      function(x, y) return ("vertex %.9g %.9g"):format(x + width * math.random(), y - width * math.random()) end
+    )
+  end
+  near(read("cracked.stl", cracked(1e-5)).volume, 6, 2e-4)
+  refuses("open", read, "cracked.stl", cracked(1e-3))
+  near(read("foil.obj", obj(box({ 0, 0, 0 }, { 1, 1, 2 ^ -24 }))).volume, 2 ^ -24, 1e-14, "a foil thinner than a crack")
+end
+
+tests["test cavities, islands in them and parts that touch are solids"] = function()
+  local outer, cavity = box({ -2, -2, -2 }, { 3, 3, 3 }), files.reversed(box({ -1, -1, -1 }, { 2, 2, 2 }))
+  for name, case in pairs {
+    ["hollow.obj"] = { files.joined(cavity, outer), 98 },
+    ["hollow-reversed.obj"] = { files.reversed(files.joined(outer, cavity)), 98 },
+    ["island.obj"] = { files.joined(outer, cavity, CUBE), 99 },
+    ["face.obj"] = { files.joined(CUBE, box({ 1, 0, 0 }, { 3, 1, 1 })), 3 },
+    ["edge.obj"] = { files.joined(CUBE, box({ 1, 1, 0 }, { 3, 2, 1 })), 3 },
+  } do
+    lu.assertEquals(warnings(name, obj(case[1])), "")
+    near(read(name, obj(case[1])).volume, case[2], 1e-13, name)
+  end
+  near(read("hollow.obj", obj(files.joined(cavity, outer))).inertia[1][1], (5 ^ 5 - 3 ^ 5) / 6, 1e-12, "moment")
+end
+
+tests["test overlaps and lost digits are warned of"] = function()
+  lu.assertStrContains(warnings("overlap.obj", obj(files.joined(CUBE, box({ 0.5, 0.5, 0.5 }, { 2, 2, 2 })))), "twice")
+  lu.assertStrContains(warnings("far.obj", obj(box({ 1e4, 0, 0 }, { 1e4 + 1.1, 1, 1 }))), "single precision")
+  refuses("single precision", read, "farther.obj", obj(box({ 1e7, 0, 0 }, { 1e7 + 1.6, 1, 1 })))
+end
+
+tests["test a surface that bounds no solid is refused, with the count and a place"] = function()
+  local open = refuses("is open", read, "open.obj", edited(OBJ, "f 5 6 8 7\n", ""))
+  lu.assertStrMatches(open, ".* 4 edges .*%(%S+, %S+, 5%) to %(%S+, %S+, 5%)")
+  local flipped = refuses("winding", read, "flipped.obj", edited(OBJ, "f 1 3 4 2", "f 2 4 3 1"))
+  lu.assertStrMatches(flipped, ".* 4 edges .*%(%S+, %S+, 2%) to %(%S+, %S+, 2%)")
+  refuses("inside out", read, "apart.obj", obj(files.joined(BRICK, files.reversed(CUBE))))
+  refuses("inside out", read, "hinged.obj", obj(files.joined(box({ 1, 1, 0 }, { 3, 2, 1 }), files.reversed(CUBE))))
+  refuses("twice", read, "twice.obj", obj(files.joined(BRICK, BRICK)))
+  refuses("no volume", read, "sheet.obj", "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\nf 3 2 1\n")
+  refuses("no faces", read, "cloud.ply", files.ply { vertices = BRICK.vertices, faces = {} })
+end
+
+-- Damage
+
+tests["test a damaged file is refused with its fault"] = function()
+  for _, case in ipairs {
+    { "line 2 has '0.5x3'", "a.obj", edited(OBJ, " 0%.5", "%0x3", 1) },
+    { "line 1 has 'nan'", "a.obj", edited(OBJ, "%-0%.5", "nan", 1) },
+    { "line 1 lacks a number", "a.obj", edited(OBJ, " 2\n", "\n", 1) },
+    { "line 1 has '2'", "a.obj", edited(OBJ, "0%.5", "0. 5", 1) },
+    { "vertex 9 of 8", "a.obj", OBJ .. "f 1 2 9\n" },
+    { "counted from 1", "a.obj", OBJ .. "f 0 1 2\n" },
+    { "free-form", "a.obj", OBJ .. "cstype bspline\nsurf 0 1 0 1 1 2 3 4\n" },
+    { "not finite", "a.obj", edited(OBJ, "%-0%.5", "1e39", 1) },
+    { "not finite", "a.stl", files.binary_stl(box({ 0, 0, 0 }, { 1, 1, 0 / 0 })) },
+    { "counts 12 triangles, but holds 11", "a.stl", files.binary_stl(BRICK, "solid"):sub(1, -2) },
+    { "line 1 has '<html>'", "a.stl", "<html>\n" },
+    { "more than its header", "a.ply", edited(PLY, "face 6", "face 5") },
+    { "cut short", "a.ply", edited(files.ply(BRICK, "<f"), "vertex 8", "vertex 4000000000") },
+    { "names a vertex", "a.ply", edited(PLY, "\n4 0", "\n4 8", 1) },
+    { "absent.bin", "a.gltf", (files.gltf(BRICK, "absent.bin")) },
+    { "not glTF", "a.gltf", OBJ },
+    { "Assimp", "a.gltf", "{ }" },
+    { "is empty", "a.stl", "" },
+    { "must end in .stl", "a.step", STL },
+  } do
+    lu.assertStrContains(refuses(case[1], read, case[2], case[3]), case[2])
+  end
+end
+
+tests["test a file cut short between two shells is not taken for the first"] = function()
+  local both = files.joined(CUBE, BRICK)
+  refuses("cut short", read, "a.stl", (files.text_stl(CUBE):gsub("endsolid.*", "")))
+  refuses("cut short", read, "a.stl", files.binary_stl(both):sub(1, -12 * 50 - 1))
+  refuses("cut short", read, "a.ply", files.ply(both, "<f"):sub(1, -6 * 17 - 1))
+  refuses("cut short", read, "a.ply", files.ply(both):match "^(.-\n)4 8 ")
+  refuses("cut short", read, "a.glb", files.glb(both):sub(1, -12 * 12 - 1))
+end
+
+tests["test a file that brings Assimp down is an error, and the next file is read"] = function()
+  local chain = {}
+  for i = 1, 30000 do
+    chain[i] = { children = { i } }
+  end
+  table.insert(chain, { mesh = 0 })
+  support.write("deep.glb", files.glb(BRICK, chain))
+  support.write("brick.obj", OBJ)
+  local script = [[ulimit -s 1024; tumble -e '
+    print(pcall(tumble.shape.mesh, { file = "deep.glb", mass = 1 }))
+    print(tumble.shape.mesh { file = "brick.obj", mass = 1 }.center.z)']]
+  lu.assertStrMatches(support.succeeds(script), "false.*Assimp crashed.*\n3.5\n")
+end
+
+tests["test what is no mesh file, or too large a one, is refused unread"] = function()
+  support.succeeds "truncate -s 1073741825 huge.stl && mkfifo pipe.stl && mkdir folder.stl"
+  for name, word in pairs {
+    ["huge.stl"] = "1 GiB",
+    ["pipe.stl"] = "not a regular file",
+    ["folder.stl"] = "a folder",
+    ["absent.stl"] = "cannot be opened",
+    ["a.stl\0.obj"] = "zero byte",
+    [("long/"):rep(200) .. "a.stl"] = "cannot be opened",
+  } do
+    refuses(word, tumble.shape.mesh, { file = name, mass = 1 })
+  end
+  os.remove "huge.stl"
+end
+
+tests["test Assimp stays out of the user's process"] = function()
+  tumble.list "shapes"
+  is_brick("brick.obj", OBJ)
+  local maps = support.read "/proc/self/maps"
+  lu.assertStrContains(maps, "mesh")
+  lu.assertNotStrContains(maps, "libassimp")
+end
+
+return tests
