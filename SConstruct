@@ -63,6 +63,7 @@ def program(target, scripts):
 # mesh.so is not linked with Assimp: it opens the library by this name when it reads a file.
 environments = {"mesh": env.Clone()}
 assimp = subprocess.check_output(["pkg-config", "--modversion", "assimp"], text=True).split(".")[0]
+environments["mesh"].ParseConfig("pkg-config --cflags --libs jansson")
 environments["mesh"].Append(CPPDEFINES=[("ASSIMP_LIBRARY", f'\\"libassimp.so.{assimp}\\"')], LIBS=["dl"])
 
 plugins = []

@@ -47,6 +47,7 @@ tests["test every format gives the same brick"] = function()
   for name, bytes in pairs {
     ["modèles/brick.gltf"] = text,
     ["modèles/marked.GLTF"] = "\u{FEFF}" .. text:gsub("\n", "\r\n"),
+    ["glb under another name.gltf"] = files.glb(BRICK),
     ["brick.glb"] = files.glb(BRICK),
     ["binary.stl"] = files.binary_stl(BRICK),
     ["header like text.STL"] = files.binary_stl(BRICK, "solid part"),
@@ -219,7 +220,17 @@ tests["test a damaged file is refused with its fault"] = function()
     { "names a vertex", "a.ply", edited(PLY, "\n4 0", "\n4 8", 1) },
     { "absent.bin", "a.gltf", (files.gltf(BRICK, "absent.bin")) },
     { "not glTF", "a.gltf", OBJ },
-    { "Assimp", "a.gltf", "{ }" },
+    { "not glTF 2", "a.gltf", "{ }" },
+    { "quantized", "a.glb", edited(files.glb(BRICK), "5126", "5122") },
+    { "meshopt", "a.gltf", edited(files.gltf(BRICK), "^{", '{ "extensionsRequired": ["EXT_meshopt_compression"],') },
+    { "scale is not 3 numbers", "a.glb", files.glb(BRICK, { { mesh = 0, scale = { 2, 2 } } }) },
+    { "unit quaternion", "a.glb", files.glb(BRICK, { { mesh = 0, rotation = { 1, 0, 0, 1 } } }) },
+    { "tree", "a.glb", files.glb(BRICK, { { mesh = 0, children = { 0 } } }) },
+    {
+      "24 faces, but Assimp read 12",
+      "a.glb",
+      edited(files.glb(files.joined(CUBE, BRICK)), '"count": 16', '"count":  8'),
+    },
     { "is empty", "a.stl", "" },
     { "must end in .stl", "a.step", STL },
   } do
@@ -236,7 +247,7 @@ tests["test a file cut short between two shells is not taken for the first"] = f
   refuses("cut short", read, "a.glb", files.glb(both):sub(1, -12 * 12 - 1))
 end
 
-tests["test a file that brings Assimp down is an error, and the next file is read"] = function()
+tests["test a file that brings the reader down is an error, and the next file is read"] = function()
   local chain = {}
   for i = 1, 30000 do
     chain[i] = { children = { i } }
@@ -247,7 +258,7 @@ tests["test a file that brings Assimp down is an error, and the next file is rea
   local script = [[ulimit -s 1024; tumble -e '
     print(pcall(tumble.shape.mesh, { file = "deep.glb", mass = 1 }))
     print(tumble.shape.mesh { file = "brick.obj", mass = 1 }.center.z)']]
-  lu.assertStrMatches(support.succeeds(script), "false.*Assimp crashed.*\n3.5\n")
+  lu.assertStrMatches(support.succeeds(script), "false.*reader crashed.*\n3.5\n")
 end
 
 tests["test what is no mesh file, or too large a one, is refused unread"] = function()

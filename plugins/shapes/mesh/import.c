@@ -271,7 +271,7 @@ void import(const char *path, FILE *out, outcome *result) {
   const struct aiScene *scene = ask_assimp(&r);
   if (scene->mRootNode) write_node(&r, scene, scene->mRootNode, &(transform){tb_diagonal((tb_vec){1, 1, 1})});
   if (r.file.faces && r.faces != r.file.faces)
-    give_up(result, "has %zu faces, but Assimp read %zu", r.file.faces, r.faces);
+    give_up(result, "is damaged: it has %zu faces, but Assimp read %zu", r.file.faces, r.faces);
   if (fflush(out) != 0) _exit(1);
   finish(result, TB_OK);
 }

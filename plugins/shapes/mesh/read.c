@@ -80,7 +80,8 @@ static int collect_and_close(int pipe_end, mesh *m) {
 static int verdict(mesh *m, const outcome *result, int signal) {
   if (signal == SIGINT) return TB_INTERRUPTED;
   if (signal == SIGKILL) return refuse(m, "could not be read: the reader was killed, perhaps for lack of memory");
-  if (!result->finished) return refuse(m, "is damaged: Assimp %s on it", signal == SIGXCPU ? "hung" : "crashed");
+  if (!result->finished)
+    return refuse(m, "may be damaged: the reader %s on it", signal == SIGXCPU ? "hung" : "crashed");
   if (result->status == TB_FAILED) return refuse(m, "%s", result->reason);
   TB_TRY(result->status);
   m->rounding = result->rounding;
