@@ -1,0 +1,110 @@
+/* Finds the islands, and deals them into batches. */
+#include "core/packing.h"
+
+/* Bodies in a batch. Uncoupled ones are stepped in registers, so their batches only share out the work. */
+enum { UNCOUPLED_BATCH = 512, COUPLED_BATCH = 32, LARGEST_TILED_ISLAND = 64 };
+
+static uint32_t root_of(uint32_t *roots, uint32_t member) {
+  while (roots[member] != member) member = roots[member] = roots[roots[member]];
+  return member;
+}
+
+static void join(uint32_t *roots, uint32_t a, uint32_t b) {
+  a = root_of(roots, a), b = root_of(roots, b);
+  roots[a > b ? a : b] = a > b ? b : a;
+}
+
+static void raise_loading(tb_island *island, tb_loading loading) {
+  if (loading > island->loading) island->loading = loading;
+}
+
+static void find_islands(tb_packing *p) {
+  const tb_world *world = p->world;
+  const bool whole = world->script_forces || world->method.scripted, gravity = tb_norm1(world->gravity) > 0;
+  for (uint32_t k = 0; k < world->now.count; k++) p->roots[k] = whole ? 0 : k;
+  for (const tb_listed_term *term = p->terms; term < p->terms + p->term_count; term++) {
+    if (term->law->flags & TB_COUPLES_ALL) join(p->roots, 0, term->members[0]);
+    for (size_t e = 1; e < term->ends; e++) join(p->roots, term->members[0], term->members[e]);
+  }
+  for (uint32_t k = 0; k < world->now.count; k++) {
+    tb_island *island = &p->islands[p->roots[k] = root_of(p->roots, k)];
+    island->size++;
+    if (world->method.scripted || (gravity && world->now.members[k].pivoted)) raise_loading(island, TB_MOUNTED);
+    if (world->script_forces) raise_loading(island, TB_DAMPED);
+  }
+  for (const tb_listed_term *term = p->terms; term < p->terms + p->term_count; term++) {
+    const tb_loading varying = term->traits & TB_USES_VELOCITY ? TB_DAMPED : TB_FORCED;
+    raise_loading(&p->islands[p->roots[term->members[0]]], term->traits & TB_CONSTANT ? TB_MOUNTED : varying);
+  }
+}
+
+static int by_loading_and_size(const void *left, const void *right, void *islands) {
+  const uint32_t i = *(const uint32_t *)left, j = *(const uint32_t *)right;
+  const tb_island *a = (tb_island *)islands + i, *b = (tb_island *)islands + j;
+  if (a->loading != b->loading) return a->loading < b->loading ? -1 : 1;
+  return a->size != b->size ? (a->size < b->size ? -1 : 1) : (i > j) - (i < j);
+}
+
+/* The batch that takes the next `bodies`; NULL if there is no memory. */
+static tb_batch *batch_for(tb_packing *p, tb_loading loading, size_t bodies, bool tiled) {
+  tb_layout *layout = &p->layout;
+  const size_t count = layout->batch_count, room = loading < TB_FORCED ? UNCOUPLED_BATCH : COUPLED_BATCH;
+  tb_batch *last = count ? &layout->batches[count - 1] : NULL;
+  if (last && last->loading == loading && last->count + bodies <= room && !(tiled && last->count % TB_BLOCK))
+    return last;
+  if ((count & (count - 1)) == 0) {
+    tb_batch *batches = realloc(layout->batches, (2 * count + 1) * sizeof *batches);
+    if (!batches) return NULL;
+    layout->batches = batches;
+  }
+  p->slot_count = tb_blocks_for(p->slot_count) * TB_BLOCK;
+  layout->batches[count] = (tb_batch){.first = p->slot_count, .loading = loading};
+  return &layout->batches[layout->batch_count++];
+}
+
+/* Eight small islands of one size form a tile, with an island in each lane. If they are also built alike, a vector of
+ * terms then finds each of its ends in one block. */
+static bool deal(tb_packing *p, const uint32_t *sorted, size_t count) {
+  for (size_t k = 0; k < count;) {
+    const tb_island *island = &p->islands[sorted[k]];
+    const tb_island *eighth = k + TB_BLOCK <= count ? &p->islands[sorted[k + TB_BLOCK - 1]] : NULL;
+    const bool tiled = eighth && eighth->loading == island->loading && eighth->size == island->size &&
+                       island->size <= LARGEST_TILED_ISLAND;
+    const uint32_t width = tiled ? TB_BLOCK : 1;
+    const size_t bodies = (size_t)width * island->size;
+    tb_batch *batch = batch_for(p, island->loading, bodies, tiled);
+    if (!batch) return false;
+    for (uint32_t lane = 0; lane < width; lane++) {
+      tb_island *dealt = &p->islands[sorted[k++]];
+      dealt->batch = (uint32_t)(batch - p->layout.batches);
+      dealt->first = (uint32_t)p->slot_count + lane, dealt->stride = width;
+    }
+    batch->count += bodies, p->slot_count += bodies;
+    batch->coupled |= island->size > 1;
+  }
+  p->slot_count = tb_blocks_for(p->slot_count) * TB_BLOCK;
+  return true;
+}
+
+bool tb_place_islands(tb_packing *p) {
+  const size_t count = p->world->now.count;
+  p->roots = TB_NEW(uint32_t, count), p->islands = TB_NEW(tb_island, count), p->slots = TB_NEW(uint32_t, count);
+  if (!p->roots || !p->islands || !p->slots) return false;
+  find_islands(p);
+
+  uint32_t *sorted = p->slots; /* which are not needed yet */
+  size_t islands = 0;
+  bool in_order = true;
+  for (uint32_t k = 0; k < count; k++) {
+    if (p->roots[k] != k) continue;
+    in_order = in_order && (islands == 0 || by_loading_and_size(&sorted[islands - 1], &k, p->islands) < 0);
+    sorted[islands++] = k;
+  }
+  if (!in_order) qsort_r(sorted, islands, sizeof *sorted, by_loading_and_size, p->islands);
+  if (!deal(p, sorted, islands)) return false;
+  for (size_t k = 0; k < count; k++) {
+    tb_island *island = &p->islands[p->roots[k]];
+    p->slots[k] = island->first + island->placed++ * island->stride;
+  }
+  return true;
+}

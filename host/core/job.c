@@ -1,0 +1,101 @@
+#include "core/job.h"
+
+#include "core/memory.h"
+#include "core/status.h"
+
+static int not_finite(char *message) { return (void)tb_say(message, "the state is no longer finite"), TB_DIVERGED; }
+
+static bool is_sound(tb_blocks state, size_t count, size_t rows) {
+  for (size_t k = 0; k < count; k++) {
+    const double *at = tb_at(state, k);
+    double motion = 0, attitude = 0;
+    for (size_t row = 0; row < TB_TALLY; row++) motion += fabs(tb_get(at, row));
+    for (size_t row = TB_ATTITUDE; row < rows; row++) attitude += fabs(tb_get(at, row));
+    if (!(attitude > 1e-300 && motion + attitude < INFINITY)) return false;
+  }
+  return true;
+}
+
+static int add_loads(tb_job *job, double t) {
+  const tb_workspace *workspace = job->host;
+  const tb_batch *batch = workspace->batch;
+  for (const tb_term_set *set = batch->sets; set && set < batch->sets + batch->set_count; set++) {
+    tb_terms terms = set->terms;
+    terms.t = t, terms.stage = job->stage, terms.sum = job->sum;
+    TB_BEST(set->law->apply, workspace->instruction_set)(&terms);
+  }
+  tb_world *world = workspace->world;
+  if (!world->script_forces) return TB_OK;
+  if (!is_sound(job->stage, job->count, TB_STAGE_ROWS)) return not_finite(job->message);
+  world->stage = job, world->stage_time = t;
+  const int status = world->script_forces(world, t);
+  world->stage = NULL;
+  return status;
+}
+
+static void *lend_scratch(tb_job *job, size_t index, size_t bytes) {
+  return tb_lend(job->host, TB_METHOD_BUFFERS + index, bytes / sizeof(tb_row) + 1);
+}
+
+/* A pivot is not state, though its position is kept in the same rows. */
+static void round_to_floats(const tb_job *job, size_t rows) {
+  for (size_t k = 0; k < job->count; k++) {
+    double *at = tb_at(job->out, k);
+    for (size_t row = tb_member_of(job, k)->pivoted ? TB_RATES : 0; row < rows; row++)
+      if (row != TB_TALLY) tb_put(at, row, (float)tb_get(at, row));
+  }
+}
+
+static int advance(tb_job *job, const tb_method *method, int instruction_set) {
+  const tb_integrator *integrator = method->integrator;
+  const size_t rows = job->out.stride - integrator->memory;
+  const int status = TB_BEST(integrator->advance, instruction_set)(job);
+  if (status != TB_OK) return status;
+  if (method->float32) round_to_floats(job, rows);
+  const bool checked = integrator->flags & TB_CHECKS_STATE && !method->float32;
+  return checked || is_sound(job->out, job->count, rows) ? TB_OK : not_finite(job->message);
+}
+
+int tb_run_batch(tb_workspace *workspace, const tb_batch *batch, int64_t steps) {
+  const tb_world *world = workspace->world;
+  const tb_layout *layout = &world->layout;
+  const tb_clock *clock = &world->now.clock;
+  const size_t block = batch->first / TB_BLOCK, blocks = tb_blocks_for(batch->count);
+  const tb_blocks none = {NULL, 0};
+  const bool varying = batch->loading >= TB_FORCED;
+  /* Every field is named, which spares a short call the clearing of the whole record. */
+  tb_job job = {
+      .size = sizeof job,
+      .count = batch->count,
+      .traits = batch->traits,
+      .options = world->method.options,
+      .t0 = clock->epoch,
+      .h = clock->h,
+      .first = clock->steps,
+      .steps = steps,
+      .gravity = {world->gravity.x, world->gravity.y, world->gravity.z},
+      .in = tb_from_block(world->now.state, block),
+      .out = tb_from_block((tb_blocks){layout->next, world->now.state.stride}, block),
+      .constants = tb_from_block(layout->constants, block),
+      .mounts = batch->loading ? tb_from_block(layout->mounts, block - layout->first_mounted / TB_BLOCK) : none,
+      .loads = varying ? add_loads : NULL,
+      .stage = {varying ? tb_lend(workspace, TB_STAGE_BUFFER, blocks * TB_STAGE_ROWS) : NULL, TB_STAGE_ROWS},
+      .sum = {varying ? tb_lend(workspace, TB_SUM_BUFFER, blocks * TB_LOAD_ROWS) : NULL, TB_LOAD_ROWS},
+      .islands = batch->coupled ? layout->islands + batch->first : NULL,
+      .scratch = lend_scratch,
+      .message = workspace->message,
+      .host = workspace,
+  };
+  if (varying && (!job.stage.rows || !job.sum.rows)) return TB_NO_MEMORY;
+
+  /* A few bodies fit in the narrower vectors, which give the same bits sooner. */
+  const int widest = world->machine.instruction_set;
+  workspace->instruction_set = widest == TB_AVX512 && batch->count <= 4 ? TB_AVX2 : widest;
+  workspace->batch = batch, workspace->message[0] = 0;
+  if (!world->method.float32) return advance(&job, &world->method, workspace->instruction_set);
+
+  int status = TB_OK;
+  for (job.steps = 1; steps > 0 && status == TB_OK; steps--, job.first++, job.in = job.out)
+    status = advance(&job, &world->method, workspace->instruction_set);
+  return status;
+}

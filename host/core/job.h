@@ -1,0 +1,16 @@
+/* Hands one batch to the world's method, and serves its calls for loads and memory. */
+#ifndef CORE_JOB_H
+#define CORE_JOB_H
+
+#include "core/world.h"
+
+/* The widest version of a kernel that there is, up to an instruction set. */
+#define TB_BEST(versions, set)                                                                                         \
+  ((set) >= TB_AVX512 && (versions)[TB_AVX512] ? (versions)[TB_AVX512]                                                 \
+   : (set) >= TB_AVX2 && (versions)[TB_AVX2]   ? (versions)[TB_AVX2]                                                   \
+                                               : (versions)[TB_BASELINE])
+
+/* Writes the batch's state `steps` steps on to the layout's `next`. A failure's reason is in the workspace. */
+int tb_run_batch(tb_workspace *workspace, const tb_batch *batch, int64_t steps);
+
+#endif

@@ -1,0 +1,127 @@
+#include "core/packing.h"
+
+void tb_free_layout(tb_layout *layout) {
+  for (size_t k = 0; k < layout->set_count; k++) free(layout->sets[k].terms.data.rows);
+  free(layout->sets), free(layout->batches), free(layout->members), free(layout->islands);
+  free(layout->constants.rows), free(layout->mounts.rows), free(layout->next);
+  *layout = (tb_layout){0};
+}
+
+/* Banks the tallies, which a change of bodies would confuse, and drops the members that were removed. */
+static void compact(tb_world *world) {
+  tb_contents *now = &world->now;
+  now->evaluations = tb_evaluations(world);
+  size_t kept = 0;
+  for (size_t k = 0; k < now->count; k++) {
+    tb_put(tb_state_of(world, &now->members[k]), TB_TALLY, 0);
+    if (!now->members[k].removed) now->members[kept++] = now->members[k];
+  }
+  now->count = kept, now->removed = 0;
+}
+
+static bool allocate(tb_packing *p) {
+  tb_layout *layout = &p->layout;
+  layout->first_mounted = p->slot_count;
+  for (size_t k = layout->batch_count; k-- > 0 && layout->batches[k].loading != TB_UNLOADED;)
+    layout->first_mounted = layout->batches[k].first;
+  const size_t blocks = p->slot_count / TB_BLOCK, mounted = blocks - layout->first_mounted / TB_BLOCK;
+  layout->members = TB_NEW(uint32_t, p->slot_count), layout->islands = TB_NEW(uint32_t, p->slot_count);
+  layout->constants = (tb_blocks){tb_new_rows(blocks * TB_CONSTANT_ROWS), TB_CONSTANT_ROWS};
+  layout->mounts = (tb_blocks){tb_new_zero_rows(mounted * TB_MOUNT_ROWS), TB_MOUNT_ROWS};
+  layout->next = tb_new_rows(blocks * p->world->now.state.stride);
+  return layout->members && layout->islands && layout->constants.rows && layout->mounts.rows && layout->next;
+}
+
+static void describe_body(tb_packing *p, uint32_t k) {
+  tb_layout *layout = &p->layout;
+  const tb_member *body = &p->world->now.members[k];
+  const tb_island *island = &p->islands[p->roots[k]];
+  tb_batch *batch = &layout->batches[island->batch];
+  const size_t slot = p->slots[k];
+  layout->members[slot] = k;
+  if (batch->coupled) layout->islands[slot] = island->first - (uint32_t)batch->first;
+  tb_put(tb_at(layout->constants, slot), TB_MASS, body->mass);
+  tb_put_vec(tb_at(layout->constants, slot), TB_MOMENTS, body->moments);
+  if (batch->loading == TB_UNLOADED) return;
+
+  double *mount = tb_at(layout->mounts, slot - layout->first_mounted);
+  tb_put_vec(mount, TB_LEVER, tb_lever(body));
+  tb_put(mount, TB_SLIDES, !body->pivoted), tb_put(mount, TB_TURNS, !body->particle);
+  if (body->pivoted) batch->traits |= TB_PIVOTS;
+  if (body->pivoted && tb_norm1(p->world->gravity) > 0) layout->torqued = true;
+}
+
+static void add_constant_load(tb_packing *p, const tb_listed_term *term) {
+  tb_layout *layout = &p->layout;
+  double *mount = tb_at(layout->mounts, p->slots[term->members[0]] - layout->first_mounted);
+  for (size_t row = 0; row < TB_LOAD_ROWS; row++) tb_put(mount, row, tb_get(mount, row) + term->data[row]);
+  layout->falls = true;
+  if (tb_norm1(tb_vec_of(term->data + TB_TORQUE)) != 0 || p->world->now.members[term->members[0]].pivoted)
+    layout->torqued = true;
+}
+
+static void describe_bodies(tb_packing *p) {
+  tb_layout *layout = &p->layout;
+  double *constants = (double *)layout->constants.rows;
+  for (size_t k = 0; k < p->slot_count * TB_CONSTANT_ROWS; k++) constants[k] = 1; /* what padding keeps */
+  layout->falls = tb_norm1(p->world->gravity) > 0;
+  for (uint32_t k = 0; k < p->world->now.count; k++) describe_body(p, k);
+  for (size_t k = 0; k < p->term_count; k++)
+    if (p->terms[k].traits & TB_CONSTANT) add_constant_load(p, &p->terms[k]);
+}
+
+static void describe_batches(tb_layout *layout, bool planar) {
+  for (tb_batch *batch = layout->batches; batch && batch < layout->batches + layout->batch_count; batch++) {
+    batch->traits |= (planar ? TB_PLANAR : 0) | (batch->loading == TB_DAMPED ? TB_USES_VELOCITY : 0);
+    layout->torqued |= batch->loading >= TB_FORCED;
+    double cost = (double)(tb_blocks_for(batch->count) * TB_BLOCK);
+    for (size_t k = 0; k < batch->set_count; k++) {
+      const double terms = (double)batch->sets[k].terms.count;
+      cost += terms * (batch->sets[k].law->flags & TB_COUPLES_ALL ? terms : 4);
+    }
+    layout->cost += cost, layout->largest_cost = fmax(layout->largest_cost, cost);
+  }
+}
+
+/* Kernels need not write their padding, so both copies of the state start with bodies at rest there. */
+static void pad(const tb_layout *layout, tb_blocks state, uint32_t attitude) {
+  for (size_t k = 0; k < layout->batch_count; k++)
+    for (size_t slot = layout->batches[k].first + layout->batches[k].count; slot % TB_BLOCK; slot++)
+      tb_put_at_rest(state, slot, attitude);
+}
+
+static void move_in(tb_packing *p, tb_blocks state) {
+  tb_contents *now = &p->world->now;
+  for (size_t k = 0; k < now->count; k++) {
+    const double *from = tb_at(now->state, now->members[k].slot);
+    double *to = tb_at(state, now->members[k].slot = p->slots[k]);
+    for (size_t row = 0; row < state.stride; row++) tb_put(to, row, tb_get(from, row));
+  }
+  free(now->state.rows);
+  now->state = state, now->slots = now->slot_room = p->slot_count;
+  pad(&p->layout, state, now->attitude);
+  pad(&p->layout, (tb_blocks){p->layout.next, state.stride}, now->attitude);
+}
+
+int tb_pack(tb_world *world) {
+  if (world->packed) return TB_OK;
+  tb_free_layout(&world->layout);
+  compact(world);
+  tb_packing p = {.world = world};
+  bool made = tb_list_terms(&p) && tb_place_islands(&p) && allocate(&p);
+  if (made) describe_bodies(&p);
+  made = made && tb_lay_out_terms(&p);
+  free(p.terms), free(p.term_data), free(p.roots), free(p.islands);
+
+  const size_t stride = world->now.state.stride;
+  tb_row *rows = made ? tb_new_rows(p.slot_count / TB_BLOCK * stride) : NULL;
+  if (rows) {
+    describe_batches(&p.layout, world->planar);
+    move_in(&p, (tb_blocks){rows, stride});
+    world->layout = p.layout, world->packed = true;
+  } else {
+    tb_free_layout(&p.layout);
+  }
+  free(p.slots);
+  return world->packed ? TB_OK : TB_NO_MEMORY;
+}

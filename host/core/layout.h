@@ -1,0 +1,49 @@
+/* How a world is laid out for its kernels.
+ *
+ * Bodies that forces couple form an island, and islands with the same kind of loads share a batch: one job, small
+ * enough to stay in the cache. The layout follows from the world alone, never from the number of threads. */
+#ifndef CORE_LAYOUT_H
+#define CORE_LAYOUT_H
+
+#include "core/body.h"
+
+typedef enum {
+  TB_UNLOADED, /* gravity at most */
+  TB_MOUNTED,  /* constant loads, or a pivot under gravity */
+  TB_FORCED,   /* loads that vary */
+  TB_DAMPED,   /* loads that vary with velocity too, which make kicks implicit */
+} tb_loading;
+
+/* The terms of one law in one batch. */
+typedef struct {
+  const tb_force *law;
+  tb_terms terms; /* lacks what a job lends it */
+} tb_term_set;
+
+typedef struct {
+  size_t first, count; /* its slots, which start a block */
+  tb_loading loading;
+  uint32_t traits;
+  bool coupled; /* some island of it has several bodies */
+  const tb_term_set *sets;
+  size_t set_count;
+} tb_batch;
+
+typedef struct {
+  tb_batch *batches;
+  size_t batch_count;
+  tb_term_set *sets;
+  size_t set_count;
+  uint32_t *members, *islands; /* for each slot: its member, and its island's number in the batch */
+  tb_blocks constants, mounts;
+  size_t first_mounted; /* the slot at which `mounts` begins */
+  tb_row *next;         /* room for the state after the steps under way */
+  double cost, largest_cost; /* of a step of all batches and of the largest, in steps of a free body */
+  bool falls, torqued;       /* some body feels a force; some load is more than a constant force at a centre of mass */
+} tb_layout;
+
+/* Makes the layout, unless the world is packed already. */
+int tb_pack(struct tb_world *world);
+void tb_free_layout(tb_layout *layout);
+
+#endif

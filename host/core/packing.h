@@ -1,0 +1,40 @@
+/* The passes of tb_pack: terms.c lists the terms, islands.c gives each body its slot, and terms.c lays the terms out. */
+#ifndef CORE_PACKING_H
+#define CORE_PACKING_H
+
+#include "core/memory.h"
+#include "core/world.h"
+
+typedef struct {
+  const tb_force *law;
+  const double *data; /* a constant term's is its load */
+  uint32_t members[TB_MOST_ENDS];
+  uint32_t ends, traits;
+  uint32_t batch, group, tile, rank, island; /* the order of the layout */
+} tb_listed_term;
+
+typedef struct {
+  uint32_t size, batch;
+  uint32_t first, stride; /* its body number k has the slot first + k stride */
+  uint32_t placed;
+  tb_loading loading;
+} tb_island;
+
+typedef struct {
+  tb_world *world;
+  tb_layout layout;
+  tb_listed_term *terms;
+  size_t term_count;
+  double *term_data;
+  uint32_t *roots;    /* for each member, the first member of its island */
+  tb_island *islands; /* by root */
+  uint32_t *slots;    /* for each member */
+  size_t slot_count;
+} tb_packing;
+
+/* Each is false when there is no memory. */
+bool tb_list_terms(tb_packing *packing);
+bool tb_place_islands(tb_packing *packing);
+bool tb_lay_out_terms(tb_packing *packing);
+
+#endif

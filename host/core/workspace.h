@@ -1,0 +1,36 @@
+/* The memory that one thread lends to the jobs that it runs. It grows to the largest need, and is then reused. */
+#ifndef CORE_WORKSPACE_H
+#define CORE_WORKSPACE_H
+
+#include "core/layout.h"
+
+typedef struct {
+  tb_row *rows;
+  size_t count;
+} tb_buffer;
+
+/* The host's own buffers come before the method's. */
+enum { TB_STAGE_BUFFER, TB_SUM_BUFFER, TB_ENERGY_BUFFER, TB_METHOD_BUFFERS };
+
+typedef struct {
+  tb_buffer *buffers;
+  size_t count;
+
+  /* Of the job under way, whose `host` points here. */
+  struct tb_world *world;
+  const tb_batch *batch;
+  int instruction_set;
+  char message[TB_MESSAGE];
+} tb_workspace;
+
+/* False if there is no memory for that many threads' workspaces. */
+bool tb_reserve_workspaces(struct tb_world *world, size_t threads);
+void tb_free_workspace(tb_workspace *workspace);
+
+/* At least `rows` rows, zero when they are new; NULL if there is no memory. */
+tb_row *tb_lend(tb_workspace *workspace, size_t index, size_t rows);
+
+/* The member that is body number `k` of a job. */
+const tb_member *tb_member_of(const tb_job *job, size_t k);
+
+#endif

@@ -1,0 +1,144 @@
+#include "core/world.h"
+
+#include "core/memory.h"
+
+void tb_free_contents(tb_contents *contents) {
+  free(contents->members);
+  free(contents->state.rows);
+  *contents = (tb_contents){0};
+}
+
+void tb_free_world(tb_world *world) {
+  tb_free_contents(&world->now);
+  tb_free_layout(&world->layout);
+  for (size_t k = 0; k < world->workspace_count; k++) tb_free_workspace(&world->workspaces[k]);
+  free(world->workspaces);
+  free(world->forces);
+  *world = (tb_world){0};
+}
+
+double tb_time(const tb_world *world) {
+  return world->stage ? world->stage_time : tb_clock_now(world->now.clock).epoch;
+}
+
+double tb_evaluations(const tb_world *world) {
+  const tb_contents *now = &world->now;
+  double most = 0;
+  for (size_t k = 0; k < now->count; k++) most = fmax(most, tb_get(tb_at(now->state, now->members[k].slot), TB_TALLY));
+  return now->evaluations + most;
+}
+
+tb_member *tb_find_member(const tb_world *world, uint64_t serial, uint32_t *hint) {
+  const tb_contents *now = &world->now;
+  if (*hint >= now->count || now->members[*hint].serial != serial) {
+    size_t low = 0;
+    for (size_t high = now->count; low < high;) {
+      const size_t middle = (low + high) / 2;
+      if (now->members[middle].serial < serial) low = middle + 1;
+      else high = middle;
+    }
+    if (low == now->count || now->members[low].serial != serial) return NULL;
+    *hint = (uint32_t)low;
+  }
+  return now->members[*hint].removed ? NULL : &now->members[*hint];
+}
+
+static size_t bytes_of_state(const tb_contents *contents) {
+  return tb_blocks_for(contents->slots) * contents->state.stride * sizeof(tb_row);
+}
+
+static bool make_room(tb_contents *now) {
+  if (now->count == now->room) {
+    tb_member *members = realloc(now->members, (2 * now->room + 1) * sizeof *members);
+    if (!members) return false;
+    now->members = members, now->room = 2 * now->room + 1;
+  }
+  if (now->slots == now->slot_room) {
+    const size_t blocks = 2 * tb_blocks_for(now->slots) + 1;
+    tb_row *rows = tb_new_rows(blocks * now->state.stride);
+    if (!rows) return false;
+    if (now->slots) memcpy(rows, now->state.rows, bytes_of_state(now));
+    free(now->state.rows);
+    now->state.rows = rows, now->slot_room = blocks * TB_BLOCK;
+  }
+  return true;
+}
+
+static void note_change(tb_world *world) {
+  world->packed = false;
+  tb_forget(world);
+}
+
+int tb_add_member(tb_world *world, const tb_member *member) {
+  tb_contents *now = &world->now;
+  if (!make_room(now)) return TB_NO_MEMORY;
+  tb_member *added = &now->members[now->count++];
+  *added = *member;
+  added->serial = ++world->last_serial;
+  added->slot = (uint32_t)now->slots++;
+  tb_put_at_rest(now->state, added->slot, now->attitude);
+  note_change(world);
+  return TB_OK;
+}
+
+void tb_remove_member(tb_world *world, tb_member *member) {
+  member->removed = true;
+  world->now.removed++;
+  note_change(world);
+}
+
+/* Lays the state out for an integrator. A matrix stays as it is, or gives way to the nearest rotation. */
+static int convert(tb_contents *contents, const tb_integrator *integrator) {
+  const bool matrix = integrator->attitude == TB_HOLDS_MATRIX, had_matrix = contents->attitude == TB_HOLDS_MATRIX;
+  const size_t rows = TB_ATTITUDE + (matrix ? 9 : 4), stride = rows + integrator->memory;
+  if (matrix == had_matrix && stride == contents->state.stride) return TB_OK;
+  const size_t blocks = tb_blocks_for(contents->slots);
+  const tb_blocks state = {tb_new_zero_rows(blocks * stride), stride};
+  if (!state.rows) return TB_NO_MEMORY;
+  for (size_t k = 0; k < contents->count; k++) {
+    const double *from = tb_at(contents->state, contents->members[k].slot);
+    double *to = tb_at(state, contents->members[k].slot);
+    for (size_t row = 0; row < (matrix == had_matrix ? rows : TB_ATTITUDE); row++) tb_put(to, row, tb_get(from, row));
+    if (matrix != had_matrix) tb_put_attitude(to, integrator->attitude, tb_get_attitude(from, contents->attitude));
+  }
+  free(contents->state.rows);
+  contents->state = state, contents->slot_room = blocks * TB_BLOCK, contents->attitude = integrator->attitude;
+  return TB_OK;
+}
+
+int tb_set_method(tb_world *world, const tb_method *method) {
+  const tb_contents before = world->now;
+  if (convert(&world->now, method->integrator) != TB_OK) return TB_NO_MEMORY;
+  if (world->now.attitude != before.attitude || world->now.state.stride != before.state.stride ||
+      method->scripted != world->method.scripted)
+    world->packed = false;
+  world->method = *method;
+  tb_forget(world);
+  return TB_OK;
+}
+
+void tb_set_forces(tb_world *world, tb_applied *forces, size_t count) {
+  free(world->forces);
+  world->forces = forces, world->force_count = count;
+  world->packed = false;
+}
+
+int tb_copy_contents(tb_contents *copy, const tb_contents *contents) {
+  *copy = *contents;
+  copy->members = TB_NEW(tb_member, contents->count);
+  copy->state.rows = tb_new_rows(tb_blocks_for(contents->slots) * contents->state.stride);
+  if (!copy->members || !copy->state.rows) return tb_free_contents(copy), TB_NO_MEMORY;
+  copy->room = contents->count, copy->slot_room = tb_blocks_for(contents->slots) * TB_BLOCK;
+  if (contents->count) memcpy(copy->members, contents->members, contents->count * sizeof(tb_member));
+  if (contents->slots) memcpy(copy->state.rows, contents->state.rows, bytes_of_state(contents));
+  return TB_OK;
+}
+
+int tb_restore(tb_world *world, const tb_contents *contents, const tb_method *method) {
+  tb_contents copy;
+  if (tb_copy_contents(&copy, contents) != TB_OK) return TB_NO_MEMORY;
+  if (convert(&copy, method->integrator) != TB_OK) return tb_free_contents(&copy), TB_NO_MEMORY;
+  tb_free_contents(&world->now);
+  world->now = copy, world->method = *method, world->packed = false;
+  return TB_OK;
+}

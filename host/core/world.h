@@ -1,0 +1,102 @@
+/* A world: its bodies, the forces on them, the method that steps them, and the time. */
+#ifndef CORE_WORLD_H
+#define CORE_WORLD_H
+
+#include "core/body.h"
+#include "core/clock.h"
+#include "core/layout.h"
+#include "core/machine.h"
+#include "core/workspace.h"
+
+enum { TB_MOST_BODIES = 1 << 24 };
+
+/* A force law with its arguments. */
+typedef struct tb_applied {
+  const tb_force *law;
+  const tb_value *args;
+  size_t ends;
+  uint64_t serials[TB_MOST_ENDS];
+} tb_applied;
+
+typedef struct {
+  const tb_integrator *integrator;
+  const tb_engine *engine; /* what the integrator wraps, if it is tb_engine_integrator */
+  const tb_value *options;
+  bool scripted; /* it needs the whole world in one job, a step at a time */
+  bool float32;  /* the state is rounded to floats after each step */
+} tb_method;
+
+/* All that a snapshot copies. */
+typedef struct {
+  tb_member *members; /* in order of serial */
+  size_t count, room, removed;
+  tb_blocks state; /* a member's is in its slot */
+  size_t slots, slot_room;
+  uint32_t attitude;
+  const tb_integrator *remembers; /* whose memory follows the attitude; NULL once that is stale */
+  tb_clock clock;
+  double evaluations; /* those that are no longer in the bodies' tallies */
+} tb_contents;
+
+typedef struct tb_world {
+  tb_contents now;
+  uint64_t last_serial; /* never reused, so a stale handle cannot name another body */
+  tb_vec gravity;
+  bool planar;
+  tb_machine machine;
+  tb_method method;
+  tb_applied *forces;
+  size_t force_count;
+
+  tb_layout layout; /* good while `packed` */
+  bool packed;
+  tb_workspace *workspaces; /* one for each thread */
+  size_t workspace_count;
+
+  int (*script_forces)(struct tb_world *world, double t); /* or NULL; they add to the sums of `stage` */
+  const tb_job *stage;                                    /* while they run */
+  double stage_time;
+  bool (*interrupted)(const struct tb_world *world); /* polled from any thread */
+  char message[TB_MESSAGE];
+} tb_world;
+
+/* A function that returns a status leaves the world as it was when it fails. TB_NO_MEMORY comes with no message. */
+
+void tb_free_world(tb_world *world);
+double tb_time(const tb_world *world);
+double tb_evaluations(const tb_world *world);
+
+/* NULL for a body that is not in the world. `hint` remembers where it was last found. */
+tb_member *tb_find_member(const tb_world *world, uint64_t serial, uint32_t *hint);
+
+/* Adds a body at rest at the origin. It is then the last member. */
+int tb_add_member(tb_world *world, const tb_member *member);
+void tb_remove_member(tb_world *world, tb_member *member);
+
+int tb_set_method(tb_world *world, const tb_method *method);
+
+/* Takes over a list from malloc. Arguments stay the caller's, and must last until the next list. */
+void tb_set_forces(tb_world *world, tb_applied *forces, size_t count);
+
+/* Clears the method's memory before the next step. */
+static inline void tb_forget(tb_world *world) { world->now.remembers = NULL; }
+
+int tb_copy_contents(tb_contents *copy, const tb_contents *contents);
+void tb_free_contents(tb_contents *contents);
+int tb_restore(tb_world *world, const tb_contents *contents, const tb_method *method);
+
+/* step.c. Takes `steps` steps of h, or as many as succeed. */
+int tb_step_world(tb_world *world, double h, int64_t steps);
+
+/* totals.c. Potentials of scripts are not included. */
+typedef struct {
+  double energy, energy_terms; /* `terms` is the sum of the magnitudes of what was added up */
+  tb_vec momentum, angular_momentum;
+  double angular_momentum_terms;
+} tb_totals;
+int tb_add_up(tb_world *world, tb_totals *totals);
+
+/* engine.c. Steps one body at a time through the engine of the world's method. */
+extern const tb_integrator tb_engine_integrator;
+
+#endif
