@@ -6,8 +6,8 @@
 /* 1 / Ji = (1 + s) / Ii + d, where s and d are polynomials in H and C with these terms. */
 enum { H1, C1, H2, H1C1, C2, H3, H2C1, H1C2, C3, TERMS };
 
-/* What `own` holds. Moments are divided by the largest, to stay in range. */
-enum { S = 0, D = TERMS, LARGEST = 2 * TERMS, PER_LARGEST, PER_DELTA };
+/* What `own` holds. Moments are scaled so that the largest is near 1, to stay in range. */
+enum { S = 0, D = TERMS, SCALE = 2 * TERMS, PER_DELTA };
 
 TB_INLINE tb_real sum(tb_vec a) { return a.x + a.y + a.z; }
 
@@ -16,8 +16,8 @@ TB_INLINE tb_real pairs(tb_vec a, tb_vec b) { return tb_dot(a, (tb_vec){b.y + b.
 
 /* The paper's table. sigma_a is the sum of Ii^a, tau_a that of Ii^-a, and rho_ab that of Ii^a / Ij^b. */
 TB_OUTLINE void find_coefficients(tb_vec moments, tb_real *own) {
-  own[LARGEST] = tb_largest(moments), own[PER_LARGEST] = 1 / own[LARGEST];
-  const tb_vec m = tb_scale(own[PER_LARGEST], moments), m2 = tb_times(m, m);
+  own[SCALE] = tb_unit_scale(tb_largest(moments));
+  const tb_vec m = tb_scale(own[SCALE], moments), m2 = tb_times(m, m);
   const tb_vec r = {1 / m.x, 1 / m.y, 1 / m.z}, r2 = tb_times(r, r);
   const tb_real delta = m.x * m.y * m.z, per_delta = own[PER_DELTA] = r.x * r.y * r.z;
   const tb_real sigma1 = sum(m), sigma2 = sum(m2), sigma3 = tb_dot(m, m2);
@@ -62,22 +62,22 @@ TB_INLINE tb_real polynomial(const tb_real *k, tb_real H, tb_real C, int order) 
 TB_INLINE tb_vec products(tb_vec u) { return (tb_vec){u.y * u.z, u.z * u.x, u.x * u.y}; }
 
 /* The turn is (1, u), normalised. With p = h m / 2, a = 1 + u.u and gi = (Jj - Jk) uj uk, it solves J u = a p + g, and
- * then p grows by 2 g / a. As a cross product, g would stall the iteration on thin bodies. */
+ * then p grows by 2 g / a. As a cross product, g would stall the iteration on thin bodies. With ri = Ii / Ji, the
+ * difference Jj - Jk is (Ij - Ik) (1 + s) / (rj rk), which keeps its digits when two moments are close. */
 TB_INLINE void drift(tb_context *c, const tb_body *body, double h, tb_state *y) {
   const int order = *(const int *)c->member;
   const tb_real *own = body->own;
-  const tb_vec moments = tb_scale(own[PER_LARGEST], body->moments), inverse = tb_scale(own[LARGEST], body->inverse);
-  const tb_vec half_turn = tb_scale(h / 2, y->w), p = tb_times(moments, half_turn);
-
-  tb_vec J = moments, per_J = inverse, start = half_turn; /* start = J^-1 p */
+  tb_vec start = tb_scale(h / 2, y->w);                     /* pi / Ji */
+  tb_vec gain = body->gyroscopic, twist = body->gyroscopic; /* (Jj - Jk) / Ii, and the same over Ji */
   if (order > 2) {
-    const tb_real H = 2 * tb_dot(p, half_turn), C = 2 * own[PER_DELTA] * tb_dot(p, p);
-    const tb_real s = polynomial(own + S, H, C, order), d = polynomial(own + D, H, C, order);
-    per_J = tb_add(inverse, tb_madd((tb_vec){d, d, d}, s, inverse));
-    J = (tb_vec){1 / per_J.x, 1 / per_J.y, 1 / per_J.z};
-    start = tb_add(half_turn, tb_madd(tb_scale(d, p), s, half_turn));
+    const tb_vec moments = tb_scale(own[SCALE], body->moments), p = tb_times(moments, start);
+    const tb_real H = 2 * tb_dot(p, start), C = 2 * own[PER_DELTA] * tb_dot(p, p);
+    const tb_real s = 1 + polynomial(own + S, H, C, order), d = polynomial(own + D, H, C, order);
+    const tb_vec r = tb_madd((tb_vec){s, s, s}, d, moments);
+    gain = tb_scale(s / (r.x * r.y * r.z), tb_times(gain, r));
+    twist = tb_times(gain, r);
+    start = tb_times(start, r);
   }
-  const tb_vec differences = {J.y - J.z, J.z - J.x, J.x - J.y}, twist = tb_times(differences, per_J);
 
   tb_vec u = start;
   tb_mask open = body->live;
@@ -91,8 +91,8 @@ TB_INLINE void drift(tb_context *c, const tb_body *body, double h, tb_state *y) 
 
   const tb_real a = 1 + tb_dot(u, u);
   y->x = tb_madd(y->x, h, y->v);
-  y->w = tb_madd(y->w, 1 / a, tb_times(tb_times(differences, inverse), tb_scale(4 / h, products(u))));
-  y->q = tb_normalize(tb_scale_quat(1 / tb_sqrt(a), tb_product(y->q, (tb_quat){TB_REAL(1), u})));
+  y->w = tb_madd(y->w, 1 / a, tb_times(tb_scale(4 / h, gain), products(u)));
+  y->q = tb_scale_quat(1 / tb_sqrt(a * tb_dot_quat(y->q, y->q)), tb_product(y->q, (tb_quat){TB_REAL(1), u}));
 }
 
 TB_INLINE void step(tb_context *c, double t, double h, tb_state *y) {

@@ -35,7 +35,7 @@ TB_INLINE tb_real *component(tb_vec *a, int axis) { return axis % 3 == 0 ? &a->x
 /* (a, b) becomes (a cos + b sin, b cos - a sin). */
 TB_INLINE void spin(tb_real *a, tb_real *b, tb_real cos, tb_real sin) {
   const tb_real old = *a;
-  *a = tb_fma(old, cos, *b * sin), *b = tb_fma(*b, cos, -old * sin);
+  *a = tb_fma(old, cos, *b * sin), *b = tb_fnma(old, sin, *b * cos);
 }
 
 /* The exact flow of the energy mi^2 / (2 Ii): the body turns by theta = h wi about axis i, and m = I w turns back. With
@@ -46,8 +46,8 @@ TB_INLINE void turn(const tb_body *body, int i, double h, tb_state *y) {
   const tb_circular angle = tb_cos_sinc(half * half);
   const tb_real c = angle.cos, s = half * angle.sinc;
   const tb_real wj = *component(&y->w, i + 1), wk = *component(&y->w, i + 2);
-  *component(&y->w, i + 1) = tb_fma(s, tb_fma(-2 * wj, s, body->own[2 * i] * wk * c), wj);
-  *component(&y->w, i + 2) = tb_fma(s, tb_fma(-2 * wk, s, -body->own[2 * i + 1] * wj * c), wk);
+  *component(&y->w, i + 1) = tb_fma(s, tb_fnma(wj + wj, s, body->own[2 * i] * wk * c), wj);
+  *component(&y->w, i + 2) = tb_fnma(s, tb_fma(wk + wk, s, body->own[2 * i + 1] * wj * c), wk);
   spin(component(&y->q.v, i), &y->q.w, c, s); /* q = q E(theta ei) */
   spin(component(&y->q.v, i + 1), component(&y->q.v, i + 2), c, s);
 }

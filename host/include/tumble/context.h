@@ -132,13 +132,11 @@ TB_INLINE tb_acceleration tb_steady_acceleration(const tb_context *c, const tb_b
   return a;
 }
 
-/* Shows the host's forces the state u, and turns the sums of their loads into each body's `latest`. It takes a copy of
- * the context, so that the compiler can still see the constants in the caller's. */
-TB_OUTLINE int tb_call_forces(const tb_context *c, double t, const tb_state *u) {
-  if (!c->job->loads) {
-    EACH (i) c->body[i].latest = tb_steady_acceleration(c, &c->body[i], &u[i]);
-    return c->status;
-  }
+/* Kernels reach the coupled form only with forces. The host, a lane at a time, uses it for every job. */
+TB_INLINE bool tb_has_forces(const tb_context *c) { return c->form == TB_COUPLED && (TB_LANES > 1 || c->job->loads); }
+
+/* Shows the host's forces the state u, and turns the sums of their loads into each body's `latest`. */
+TB_INLINE int tb_find_loads(const tb_context *c, double t, const tb_state *u) {
   const tb_blocks stages = c->job->stage, sums = c->job->sum;
   const bool pivots = c->traits & TB_PIVOTS;
   EACH (i) {
@@ -153,7 +151,7 @@ TB_OUTLINE int tb_call_forces(const tb_context *c, double t, const tb_state *u) 
     tb_put_quat(stage, TB_ATTITUDE, q);
     tb_put_vec(sum, TB_FORCE, (tb_vec){0}), tb_put_vec(sum, TB_TORQUE, (tb_vec){0});
   }
-  const int status = c->status == TB_OK ? c->job->loads(c->job, t) : c->status;
+  const int status = c->job->loads(c->job, t);
   EACH (i) {
     tb_body *body = &c->body[i];
     const tb_acceleration steady = tb_steady_acceleration(c, body, &u[i]);
@@ -167,19 +165,30 @@ TB_OUTLINE int tb_call_forces(const tb_context *c, double t, const tb_state *u) 
   return status;
 }
 
-TB_INLINE bool tb_has_forces(const tb_context *c) { return c->form == TB_COUPLED && c->job->loads; }
+/* One copy of that serves every stage. It makes its own context, so that the caller's can stay in registers. */
+TB_OUTLINE int tb_find_loads_of(tb_job *job, tb_body *body, tb_attitude attitude, double t, const tb_state *u) {
+  const tb_context c = {.form = TB_COUPLED,
+                        .attitude = attitude,
+                        .n = (job->count + TB_LANES - 1) / TB_LANES,
+                        .body = body,
+                        .traits = job->traits,
+                        .job = job};
+  return tb_find_loads(&c, t, u);
+}
+
+TB_INLINE void tb_call_forces(tb_context *c, double t, const tb_state *u) {
+  if (c->status == TB_OK) c->status = tb_find_loads_of(c->job, c->body, c->attitude, t, u);
+}
 
 /* Starts one evaluation of the loads. tb_acceleration_of then reads it. */
 TB_INLINE void tb_evaluate(tb_context *c, double t, const tb_state *u) {
   c->evaluations++;
-  if (c->form != TB_COUPLED) return;
-  const tb_context copy = *c;
-  c->status = tb_call_forces(&copy, t, u);
+  if (tb_has_forces(c)) tb_call_forces(c, t, u);
 }
 
 /* What the last tb_evaluate, of the same u, found for span element i. */
 TB_INLINE tb_acceleration tb_acceleration_of(const tb_context *c, const tb_state *u, size_t i) {
-  return c->form == TB_COUPLED ? c->body[i].latest : tb_steady_acceleration(c, &c->body[i], &u[i]);
+  return tb_has_forces(c) ? c->body[i].latest : tb_steady_acceleration(c, &c->body[i], &u[i]);
 }
 
 /* Euler's equations: the rate of w is `angular` - I^-1 (w x I w). */

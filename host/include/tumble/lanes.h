@@ -66,15 +66,16 @@ typedef int64_t tb_mask __attribute__((vector_size(8 * TB_LANES))); /* what a co
 #define TB_X86(operation) _mm_##operation##_pd
 #endif
 
-/* a b + c */
-TB_INLINE tb_real tb_fma(tb_real a, tb_real b, tb_real c) {
+/* a b + c, and c - a b */
 #if TB_LANES > 2 && defined(__FMA__)
-  return TB_X86(fmadd)(a, b, c);
+TB_INLINE tb_real tb_fma(tb_real a, tb_real b, tb_real c) { return TB_X86(fmadd)(a, b, c); }
+TB_INLINE tb_real tb_fnma(tb_real a, tb_real b, tb_real c) { return TB_X86(fnmadd)(a, b, c); }
 #else
-  return a * b + c;
+TB_INLINE tb_real tb_fma(tb_real a, tb_real b, tb_real c) { return a * b + c; }
+TB_INLINE tb_real tb_fnma(tb_real a, tb_real b, tb_real c) { return c - a * b; }
 #endif
-}
 #define tb_fma(a, b, c) tb_fma(TB_REAL(a), TB_REAL(b), TB_REAL(c))
+#define tb_fnma(a, b, c) tb_fnma(TB_REAL(a), TB_REAL(b), TB_REAL(c))
 
 TB_INLINE tb_real tb_select(tb_mask where, tb_real then, tb_real otherwise) {
 #if TB_LANES == 1
@@ -124,6 +125,17 @@ TB_INLINE tb_real tb_min(tb_real a, tb_real b) { return TB_X86(min)(a, b); }
 TB_INLINE tb_real tb_max(tb_real a, tb_real b) { return tb_select(a > b, a, b); }
 TB_INLINE tb_real tb_min(tb_real a, tb_real b) { return tb_select(a < b, a, b); }
 #endif
+
+/* The power of two that brings a positive x between 1 and 2. Multiplying by it rounds nothing. */
+TB_INLINE tb_real tb_unit_scale(tb_real x) {
+  const int64_t exponent = INT64_C(0x7ff) << 52, largest = INT64_C(0x7fe) << 52;
+  union {
+    tb_real real;
+    tb_mask bits;
+  } as = {tb_min(TB_REAL(0x1p1022), x)};
+  as.bits = largest - (as.bits & exponent);
+  return as.real;
+}
 
 /* The nearest whole number. Doubles from 2^52 on are whole already, and adding 2^52 rounds the others. */
 TB_INLINE tb_real tb_round(tb_real x) {

@@ -27,7 +27,8 @@ TB_INLINE tb_quat tb_select_quat(tb_mask where, tb_quat a, tb_quat b) {
 
 /* q (0, a) */
 TB_INLINE tb_quat tb_times_vector(tb_quat q, tb_vec a) {
-  return (tb_quat){tb_dot(tb_negate(q.v), a), tb_add_cross(tb_scale(q.w, a), q.v, a)};
+  const tb_real w = tb_fnma(q.v.z, a.z, tb_fnma(q.v.y, a.y, tb_fnma(q.v.x, a.x, 0)));
+  return (tb_quat){w, tb_add_cross(tb_scale(q.w, a), q.v, a)};
 }
 
 /* a b. The term in b.w comes last: for a small turn it is the large one, so the sum is rounded once at full size. */

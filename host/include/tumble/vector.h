@@ -38,13 +38,13 @@ TB_INLINE tb_vec tb_add_times(tb_vec a, tb_vec d, tb_vec b) {
 TB_INLINE tb_real tb_dot(tb_vec a, tb_vec b) { return tb_fma(a.z, b.z, tb_fma(a.y, b.y, a.x * b.x)); }
 
 TB_INLINE tb_vec tb_cross(tb_vec a, tb_vec b) {
-  return (tb_vec){tb_fma(a.y, b.z, -(a.z * b.y)), tb_fma(a.z, b.x, -(a.x * b.z)), tb_fma(a.x, b.y, -(a.y * b.x))};
+  return (tb_vec){tb_fnma(a.z, b.y, a.y * b.z), tb_fnma(a.x, b.z, a.z * b.x), tb_fnma(a.y, b.x, a.x * b.y)};
 }
 
 /* sum + a x b */
 TB_INLINE tb_vec tb_add_cross(tb_vec sum, tb_vec a, tb_vec b) {
-  return (tb_vec){tb_fma(a.y, b.z, tb_fma(-a.z, b.y, sum.x)), tb_fma(a.z, b.x, tb_fma(-a.x, b.z, sum.y)),
-                  tb_fma(a.x, b.y, tb_fma(-a.y, b.x, sum.z))};
+  return (tb_vec){tb_fma(a.y, b.z, tb_fnma(a.z, b.y, sum.x)), tb_fma(a.z, b.x, tb_fnma(a.x, b.z, sum.y)),
+                  tb_fma(a.x, b.y, tb_fnma(a.y, b.x, sum.z))};
 }
 
 /* The sum and the largest of the components' magnitudes. */
