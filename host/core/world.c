@@ -74,7 +74,6 @@ int tb_add_member(tb_world *world, const tb_member *member) {
   if (!make_room(now)) return TB_NO_MEMORY;
   tb_member *added = &now->members[now->count++];
   *added = *member;
-  added->serial = ++world->last_serial;
   added->slot = (uint32_t)now->slots++;
   tb_put_at_rest(now->state, added->slot, now->attitude);
   note_change(world);

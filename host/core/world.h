@@ -69,7 +69,7 @@ double tb_evaluations(const tb_world *world);
 /* NULL for a body that is not in the world. `hint` remembers where it was last found. */
 tb_member *tb_find_member(const tb_world *world, uint64_t serial, uint32_t *hint);
 
-/* Adds a body at rest at the origin. It is then the last member. */
+/* Adds a body at rest at the origin, whose serial is the last one. It is then the last member. */
 int tb_add_member(tb_world *world, const tb_member *member);
 void tb_remove_member(tb_world *world, tb_member *member);
 

@@ -3,7 +3,7 @@
 #include <lauxlib.h>
 #include <lua.h>
 
-void tb_open_json(lua_State *L);
+#include "lua/module.h"
 
 #define OWNER "tumble.json"
 

@@ -7,7 +7,7 @@
 #include <stdbool.h>
 #include <string.h>
 
-void tb_open_prompt(lua_State *L);
+#include "lua/module.h"
 
 #define EDITOR "tumble.editor"
 

@@ -1,0 +1,203 @@
+/* A body's handle: what scripts read from it, and the loads and impulses that they put on it. */
+#include "lua/handles.h"
+#include "lua/module.h"
+
+void tb_push_body(lua_State *L, uint64_t serial) {
+  tb_push_own(L, 1, "handles");
+  if (lua_rawgeti(L, -1, (lua_Integer)serial) == LUA_TNIL) {
+    lua_pop(L, 1);
+    *(tb_lua_body *)tb_new(L, &tb_body_class, sizeof(tb_lua_body), 1) = (tb_lua_body){lua_touserdata(L, 1), serial};
+    lua_pushvalue(L, 1), lua_setiuservalue(L, -2, 1);
+    lua_pushvalue(L, -1), lua_rawseti(L, -3, (lua_Integer)serial);
+  }
+  lua_remove(L, -2);
+}
+
+/* The body at index 1, good until the next call into Lua. */
+typedef struct {
+  tb_world *world;
+  const tb_member *member;
+} body;
+
+static body find(lua_State *L, int arguments) {
+  tb_lua_body *handle = tb_self(L, &tb_body_class, arguments);
+  const tb_member *member = tb_member_behind(handle);
+  if (!member) tb_refuse(L, NULL, "the body has been removed from its world");
+  return (body){&handle->world->core, member};
+}
+
+static tb_view view(lua_State *L) {
+  const body b = find(L, 0);
+  return tb_view_of(b.world, b.member);
+}
+
+static tb_view planar_view(lua_State *L, const char *field) {
+  if (!find(L, 0).world->planar) tb_refuse(L, TB_KEY(NULL, field), "belongs to planar worlds");
+  return view(L);
+}
+
+static int get_position(lua_State *L) { return tb_push_vec(L, view(L).position); }
+static int get_velocity(lua_State *L) { return tb_push_vec(L, view(L).velocity); }
+static int get_orientation(lua_State *L) { return tb_push_quat(L, view(L).orientation); }
+static int get_body_rates(lua_State *L) { return tb_push_vec(L, view(L).rates); }
+static int get_spin(lua_State *L) { return tb_push_number(L, planar_view(L, "spin").rates.z); }
+static int get_mass(lua_State *L) { return tb_push_number(L, find(L, 0).member->mass); }
+static int get_inertia(lua_State *L) { return tb_push_mat(L, tb_inertia_of(find(L, 0).member)); }
+static int get_particle(lua_State *L) { return lua_pushboolean(L, find(L, 0).member->particle), 1; }
+
+static int get_angular_velocity(lua_State *L) {
+  const tb_view now = view(L);
+  return tb_push_vec(L, tb_rotate(now.orientation, now.rates));
+}
+
+static int get_angle(lua_State *L) {
+  const tb_quat q = planar_view(L, "angle").orientation;
+  const double angle = 2 * atan2(q.w < 0 ? -q.v.z : q.v.z, fabs(q.w));
+  return tb_push_number(L, angle <= -M_PI ? M_PI : angle);
+}
+
+static int get_world_inertia(lua_State *L) {
+  return tb_push_mat(L, tb_rotate_inertia(tb_inertia_of(find(L, 0).member), tb_matrix(view(L).orientation)));
+}
+
+static int get_angular_momentum(lua_State *L) {
+  const body b = find(L, 0);
+  const tb_view now = tb_view_of(b.world, b.member);
+  return tb_push_vec(L, tb_rotate(now.orientation, tb_spin_momentum(b.world, b.member, now.rates)));
+}
+
+static int get_kinetic_energy(lua_State *L) {
+  const body b = find(L, 0);
+  const tb_view now = tb_view_of(b.world, b.member);
+  return tb_push_number(L, tb_kinetic_energy(b.world, b.member, &now));
+}
+
+static tb_mat raw_matrix(lua_State *L) {
+  const body b = find(L, 0);
+  return tb_raw_matrix(b.world, b.member);
+}
+
+static int get_raw_matrix(lua_State *L) { return tb_push_mat(L, raw_matrix(L)); }
+
+static int get_deformation(lua_State *L) {
+  const tb_mat r = raw_matrix(L);
+  const tb_mat strain = tb_madd_mat(tb_compose(tb_transpose(r), r), -1, tb_diagonal((tb_vec){1, 1, 1}));
+  return tb_push_number(L, tb_norm((tb_vec){tb_norm(strain.x), tb_norm(strain.y), tb_norm(strain.z)}));
+}
+
+static int get_shape(lua_State *L) {
+  const uint64_t serial = find(L, 0).member->serial;
+  lua_getiuservalue(L, 1, 1), tb_push_own(L, -1, "shapes");
+  return lua_rawgeti(L, -1, (lua_Integer)serial), 1;
+}
+
+static int get_pivot(lua_State *L) {
+  const body b = find(L, 0);
+  if (!b.member->pivoted) return 0;
+  const tb_vec point = b.member->pivot, at = tb_get_vec(tb_state_of(b.world, b.member), TB_POSITION);
+  lua_createtable(L, 0, 2);
+  tb_push_vec(L, point), lua_setfield(L, -2, "point");
+  tb_push_vec(L, at), lua_setfield(L, -2, "at");
+  return 1;
+}
+
+/* A vector, and the arm from the centre of mass to the point that may follow it. */
+typedef struct {
+  body on;
+  tb_vec vector, arm;
+} action;
+
+static action read_action(lua_State *L, const char *call, const char *what, uint32_t planar_flags) {
+  const uint32_t flags = find(L, 2).world->planar ? planar_flags : 0;
+  const tb_vec vector = tb_to_vec(L, 2, TB_ARG(call, what), flags);
+  const bool centred = lua_isnil(L, 3);
+  if (!centred && planar_flags != TB_FLAT) tb_refuse(L, TB_CALL(call), "a torque acts at no point, got %s", tb_show(L, 3));
+  const tb_vec point = centred ? (tb_vec){0} : tb_to_vec(L, 3, TB_ARG(call, "point"), flags);
+  const body b = find(L, 2);
+  return (action){b, vector, centred ? point : tb_sub(point, b.member->center)};
+}
+
+static int point(lua_State *L) {
+  const action a = read_action(L, "point", "the point", TB_FLAT);
+  const tb_view now = tb_view_of(a.on.world, a.on.member);
+  return tb_push_vec(L, tb_add(now.position, tb_rotate(now.orientation, tb_sub(a.vector, a.on.member->center))));
+}
+
+static int apply_impulse(lua_State *L) {
+  const action a = read_action(L, "apply_impulse", "impulse", TB_FLAT);
+  tb_check_access(L, (tb_lua_world *)a.on.world, TB_MAY_CHANGE, "apply an impulse");
+  if (!tb_strike(a.on.world, a.on.member, a.vector, a.arm))
+    tb_raise(L, TB_DIVERGED, TB_ARG("apply_impulse", "impulse"), "is so large that the motion would not be finite");
+  return 0;
+}
+
+static int apply(lua_State *L, const char *call, bool torque, bool body_axes) {
+  const action a = read_action(L, call, torque ? "torque" : "force", torque ? TB_AXIAL : TB_FLAT);
+  if (!a.on.world->stage)
+    tb_refuse(L, TB_CALL(call), "it belongs inside a function given to add_force, of the body's own world");
+  const tb_quat q = tb_view_of(a.on.world, a.on.member).orientation;
+  const tb_vec in_body = body_axes ? a.vector : tb_unrotate(q, a.vector);
+  if (torque) return tb_load_stage(a.on.world, a.on.member, (tb_vec){0}, in_body), 0;
+  tb_load_stage(a.on.world, a.on.member, body_axes ? tb_rotate(q, a.vector) : a.vector, tb_cross(a.arm, in_body));
+  return 0;
+}
+
+static int apply_force(lua_State *L) { return apply(L, "apply_force", false, false); }
+static int apply_torque(lua_State *L) { return apply(L, "apply_torque", true, false); }
+static int apply_body_force(lua_State *L) { return apply(L, "apply_body_force", false, true); }
+static int apply_body_torque(lua_State *L) { return apply(L, "apply_body_torque", true, true); }
+
+static int to_string(lua_State *L) {
+  if (!tb_member_behind(tb_self(L, &tb_body_class, 0))) return lua_pushliteral(L, "removed body"), 1;
+  const tb_member member = *find(L, 0).member;
+  const tb_vec x = view(L).position;
+  tb_push_numbers(L, member.particle ? "particle of mass " : "body of mass ", &member.mass, 1, "");
+  tb_push_numbers(L, " at (", (double[]){x.x, x.y, x.z}, 3, ")");
+  return lua_concat(L, 2), 1;
+}
+
+/* native.about_body(value): its world and whether it is still there, or nothing for any other value. */
+static int about(lua_State *L) {
+  tb_lua_body *handle = tb_test(L, 1, &tb_body_class);
+  if (!handle) return 0;
+  lua_getiuservalue(L, 1, 1), lua_pushboolean(L, tb_member_behind(handle) != NULL);
+  return 2;
+}
+
+static const tb_field fields[] = {
+    {"position", get_position, tb_assign_state},
+    {"velocity", get_velocity, tb_assign_state},
+    {"orientation", get_orientation, tb_assign_state},
+    {"angular_velocity", get_angular_velocity, tb_assign_state},
+    {"body_rates", get_body_rates, tb_assign_state},
+    {"angle", get_angle, tb_assign_state},
+    {"spin", get_spin, tb_assign_state},
+    {"mass", get_mass},
+    {"inertia", get_inertia},
+    {"world_inertia", get_world_inertia},
+    {"angular_momentum", get_angular_momentum},
+    {"kinetic_energy", get_kinetic_energy},
+    {"raw_matrix", get_raw_matrix},
+    {"deformation", get_deformation},
+    {"particle", get_particle},
+    {"shape", get_shape},
+    {"pivot", get_pivot},
+    {0},
+};
+
+static const luaL_Reg methods[] = {
+    {"point", point},
+    {"apply_impulse", apply_impulse},
+    {"apply_force", apply_force},
+    {"apply_torque", apply_torque},
+    {"apply_body_force", apply_body_force},
+    {"apply_body_torque", apply_body_torque},
+    {0},
+};
+
+const tb_class tb_body_class = {"body", (const luaL_Reg[]){{"__tostring", to_string}, {0}}, methods, fields};
+
+void tb_open_body(lua_State *L) {
+  tb_define_class(L, &tb_body_class);
+  lua_pushcfunction(L, about), lua_setfield(L, -2, "about_body");
+}

@@ -1,0 +1,112 @@
+/* The objects that scripts hold, and what the files of this folder share about them.
+ *
+ * Any call into Lua that allocates may run a script's finaliser, and so change a world. Hence a function reads all its
+ * arguments first, then looks at the world, and pushes its results last. */
+#ifndef LUA_HANDLES_H
+#define LUA_HANDLES_H
+
+#include "core/world.h"
+#include "lua/values.h"
+
+extern const tb_class tb_world_class, tb_body_class, tb_shape_class, tb_force_class, tb_method_class, tb_code_class;
+
+/* A plugin's record, copied so that the fields that an older plugin lacks are zero. */
+typedef struct {
+  enum { TB_IS_INTEGRATOR, TB_IS_ENGINE, TB_IS_FORCE, TB_IS_SHAPE } kind;
+  union {
+    tb_integrator integrator;
+    tb_engine engine;
+    tb_force force;
+    tb_shape shape;
+  };
+} tb_code;
+
+/* The next three have two user values: the anchors of their arguments, and their code. */
+enum { TB_ANCHORS = 1, TB_CODE };
+
+typedef struct {
+  tb_solid solid;
+  const tb_shape *kind;
+  double depth, pieces;
+  lua_State *L; /* during `measure`, with the anchors on top of its stack */
+  tb_value args[];
+} tb_lua_shape;
+
+typedef struct {
+  tb_applied applied;
+  tb_value args[];
+} tb_lua_force;
+
+typedef struct {
+  tb_method method;
+  tb_value options[];
+} tb_lua_method;
+
+/* What a script may do to a world just now. Each allows less than the one before. */
+typedef enum {
+  TB_MAY_STEP,
+  TB_MAY_CHANGE, /* in an observer or a tick */
+  TB_MAY_READ,   /* in a force, a potential or a method */
+} tb_access;
+
+/* Its user value is the library's table for it, tumble.Own. */
+typedef struct {
+  tb_world core;
+  tb_access access;
+  bool stale;   /* the library has changes to hand over before the next step */
+  bool ticking; /* the library must cut steps at ticks */
+
+  /* Of the step under way. */
+  lua_State *L, *main;
+  lua_Hook hook;
+  bool raised; /* a script's error waits in the table's field `error` */
+  struct tb_scripted_step *scripted;
+} tb_lua_world;
+
+/* Its user value is its world. */
+typedef struct {
+  tb_lua_world *world;
+  uint64_t serial;
+  uint32_t hint;
+} tb_lua_body;
+
+/* NULL once it has been removed. */
+static inline tb_member *tb_member_behind(tb_lua_body *body) {
+  return tb_find_member(&body->world->core, body->serial, &body->hint);
+}
+
+/* world.c. The world at index 1, if a script may do that much to it. `action` is for the error: "add a body". */
+tb_lua_world *tb_check_world(lua_State *L, int arguments, tb_access need, const char *action);
+void tb_check_access(lua_State *L, const tb_lua_world *world, tb_access need, const char *action);
+
+/* Pushes a field of the table of the world at that index. */
+int tb_push_own(lua_State *L, int world, const char *key);
+
+/* Has the library hand over its changes to the world at index 1. */
+void tb_refresh(lua_State *L, tb_lua_world *world);
+
+/* Lets Lua's collector know of memory that it doesn't see. */
+static inline void tb_weigh_bodies(lua_State *L, size_t count) { lua_gc(L, LUA_GCSTEP, (int)(count / 2 + 1)); }
+
+/* body.c. The same handle each time, for the world at index 1. */
+void tb_push_body(lua_State *L, uint64_t serial);
+
+/* body_state.c: world:add, and the assignment of a body's state. */
+int tb_add_body(lua_State *L);
+int tb_assign_state(lua_State *L);
+
+/* step.c */
+int tb_step_method(lua_State *L);
+bool tb_was_interrupted(const tb_world *core);
+int tb_run_script_forces(tb_world *core, double t);
+
+/* Calls the function on the stack of the step under way, and keeps its error for the end of that step. */
+int tb_call_in_step(tb_lua_world *world, int arguments);
+
+/* Pushes a field of the table of a world that is being stepped. */
+void tb_push_in_step(tb_lua_world *world, const char *key);
+
+/* scripted.c. Methods written in Lua, by the attitude that they hold. */
+extern const tb_integrator tb_scripted_integrators[2];
+
+#endif

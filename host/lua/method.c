@@ -1,0 +1,37 @@
+/* An integrator with its options. The library keeps a world's method alive. */
+#include "lua/module.h"
+#include "lua/params.h"
+
+const tb_class tb_method_class = {.name = "method"};
+
+/* native.method(code, name, options, float32). For a method in Lua, its attitude stands in place of the code. */
+static int make(lua_State *L) {
+  lua_settop(L, 4);
+  const tb_code *code = tb_test(L, 1, &tb_code_class);
+  tb_method method = {.scripted = !code, .float32 = lua_toboolean(L, 4)};
+  if (!code) method.integrator = &tb_scripted_integrators[luaL_checkoption(L, 1, NULL, (const char *[]){"quat", "matrix", NULL})];
+  else if (code->kind == TB_IS_ENGINE) method.integrator = &tb_engine_integrator, method.engine = &code->engine;
+  else method.integrator = &code->integrator;
+  const tb_param *params = method.engine ? method.engine->params : method.integrator->params;
+
+  tb_lua_method *made = tb_new(L, &tb_method_class, sizeof *made + tb_count_params(params) * sizeof(tb_value), 2);
+  lua_pushvalue(L, 1), lua_setiuservalue(L, 5, TB_CODE);
+  lua_newtable(L);
+  tb_read_params(L, 3, TB_CALL(luaL_checkstring(L, 2)), params, made->options, &(tb_reading){.anchors = 6});
+  lua_setiuservalue(L, 5, TB_ANCHORS);
+  made->method = method, made->method.options = made->options;
+  return 1;
+}
+
+/* native.set_method(world, method) */
+static int set_method(lua_State *L) {
+  tb_world *core = &tb_check_world(L, 1, TB_MAY_CHANGE, "swap the integrator")->core;
+  const tb_lua_method *method = tb_check(L, 2, &tb_method_class, NULL);
+  tb_check_status(L, tb_set_method(core, &method->method), NULL, "");
+  return 0;
+}
+
+void tb_open_method(lua_State *L) {
+  tb_define_class(L, &tb_method_class);
+  luaL_setfuncs(L, (const luaL_Reg[]){{"method", make}, {"set_method", set_method}, {0}}, 0);
+}

@@ -1,0 +1,35 @@
+/* A plugin's table of parameters: arguments read by it, and Lua's view of both. */
+#ifndef LUA_PARAMS_H
+#define LUA_PARAMS_H
+
+#include "lua/handles.h"
+
+/* What reading finds out beyond the values. */
+typedef struct {
+  int anchors;         /* in: the stack index of a table, which keeps alive what the values point to */
+  tb_lua_world *world; /* of the bodies, which are also anchors[1] to anchors[ends] */
+  size_t ends;
+  uint64_t serials[TB_MOST_ENDS];
+  double depth, pieces; /* of the shapes: the deepest nesting, and the solids in all */
+} tb_reading;
+
+/* NULL counts as an empty table. */
+size_t tb_count_params(const tb_param *params);
+
+/* Refuses anything but a table with no fields beyond these. Only their names are looked at. */
+void tb_check_fields(lua_State *L, int index, const tb_name *name, const tb_param *params);
+
+/* Fills one value, which must be zero, for each parameter. */
+void tb_read_params(lua_State *L, int index, const tb_name *name, const tb_param *params, tb_value *values,
+                    tb_reading *reading);
+
+/* What is wrong with a table that a plugin brings, or NULL. */
+const char *tb_fault_in_params(const tb_param *params, int bodies_allowed);
+
+/* Pushes a list of tumble.Param. */
+void tb_push_params(lua_State *L, const tb_param *params);
+
+/* Pushes a table of the arguments that were given, which reads back to the same values. */
+void tb_push_arguments(lua_State *L, const tb_param *params, const tb_value *values, int anchors);
+
+#endif

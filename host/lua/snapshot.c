@@ -1,0 +1,45 @@
+/* A copy of a world's contents. Its user value is the library's part of the snapshot. */
+#include "lua/handles.h"
+#include "lua/module.h"
+
+typedef struct {
+  tb_contents contents;
+  tb_vec gravity;
+} snapshot;
+
+static int collect(lua_State *L) { return tb_free_contents(&((snapshot *)lua_touserdata(L, 1))->contents), 0; }
+
+static const tb_class snapshot_class = {.name = "snapshot", .metamethods = (const luaL_Reg[]){{"__gc", collect}, {0}}};
+
+/* native.snapshot(world, saved) */
+static int make(lua_State *L) {
+  const tb_world *core = &tb_check_world(L, 1, TB_MAY_CHANGE, "take a snapshot")->core;
+  tb_weigh_bodies(L, core->now.count);
+  snapshot *made = tb_new(L, &snapshot_class, sizeof *made, 1);
+  lua_pushvalue(L, 2), lua_setiuservalue(L, -2, 1);
+  made->gravity = core->gravity;
+  tb_check_status(L, tb_copy_contents(&made->contents, &core->now), NULL, "");
+  return 1;
+}
+
+/* native.saved(snapshot) */
+static int saved(lua_State *L) {
+  tb_check(L, 1, &snapshot_class, TB_ARG("restore", "the argument"));
+  return lua_getiuservalue(L, 1, 1), 1;
+}
+
+/* native.restore(world, snapshot, method) */
+static int restore(lua_State *L) {
+  tb_world *core = &tb_check_world(L, 2, TB_MAY_STEP, "restore a snapshot")->core;
+  const snapshot *from = tb_check(L, 2, &snapshot_class, NULL);
+  const tb_lua_method *method = tb_check(L, 3, &tb_method_class, NULL);
+  if (!from->contents.members) tb_refuse(L, TB_CALL("restore"), "the snapshot has been collected");
+  tb_check_status(L, tb_restore(core, &from->contents, &method->method), NULL, "");
+  core->gravity = from->gravity;
+  return 0;
+}
+
+void tb_open_snapshot(lua_State *L) {
+  tb_define_class(L, &snapshot_class);
+  luaL_setfuncs(L, (const luaL_Reg[]){{"snapshot", make}, {"saved", saved}, {"restore", restore}, {0}}, 0);
+}

@@ -1,0 +1,103 @@
+/* world:step, the calls back into Lua while it runs, and the clock. */
+#include "lua/handles.h"
+#include "lua/module.h"
+
+static const double MOST_STEPS = 1e12;
+
+/* On Ctrl-C both main.c and lua.c set a hook of this kind on the main thread. */
+bool tb_was_interrupted(const tb_world *core) {
+  const tb_lua_world *world = (const tb_lua_world *)core;
+  return lua_gethook(world->main) != world->hook && lua_gethookcount(world->main) == 1;
+}
+
+/* While scripts take part in a step, the registry has the world's table under the world's address. */
+void tb_push_in_step(tb_lua_world *world, const char *key) {
+  lua_rawgetp(world->L, LUA_REGISTRYINDEX, world);
+  lua_getfield(world->L, -1, key);
+  lua_remove(world->L, -2);
+}
+
+int tb_call_in_step(tb_lua_world *world, int arguments) {
+  lua_State *L = world->L;
+  if (lua_pcall(L, arguments, 0, 0) == LUA_OK) return TB_OK;
+  lua_rawgetp(L, LUA_REGISTRYINDEX, world);
+  lua_insert(L, -2);
+  if (world->raised) lua_pop(L, 1); /* the first error stands */
+  else lua_setfield(L, -2, "error");
+  lua_pop(L, 1);
+  world->raised = true;
+  return TB_FAILED;
+}
+
+int tb_run_script_forces(tb_world *core, double t) {
+  tb_lua_world *world = (tb_lua_world *)core;
+  tb_push_in_step(world, "apply");
+  lua_pushnumber(world->L, t);
+  return tb_call_in_step(world, 1);
+}
+
+static noreturn void report(lua_State *L, tb_lua_world *world, int status) {
+  if (world->core.method.scripted) tb_forget(&world->core); /* its memory may be half written */
+  if (world->raised) tb_push_own(L, 1, "error"), lua_error(L);
+  if (status == TB_INTERRUPTED) lua_sethook(world->main, NULL, 0, 0);
+  tb_push_own(L, 1, "method"), lua_getfield(L, -1, "label");
+  tb_push_numbers(L, ", in the step from time ", (double[]){tb_time(&world->core)}, 1, "");
+  lua_concat(L, 2);
+  tb_check_status(L, status, TB_CALL(lua_tostring(L, -1)), world->core.message);
+  __builtin_unreachable();
+}
+
+static void take_steps(lua_State *L, tb_lua_world *world, double h, int64_t steps) {
+  tb_world *core = &world->core;
+  tb_refresh(L, world);
+  const bool scripts = core->script_forces || core->method.scripted;
+  if (scripts) {
+    lua_getiuservalue(L, 1, 1);
+    lua_pushboolean(L, false), lua_setfield(L, -2, "error"); /* so that storing an error needs no memory */
+    if (core->now.remembers != core->method.integrator) lua_pushboolean(L, false), lua_setfield(L, -2, "memory");
+    lua_rawsetp(L, LUA_REGISTRYINDEX, world);
+  }
+  world->L = L, world->hook = lua_gethook(world->main), world->raised = false, world->access = TB_MAY_READ;
+  const int status = tb_step_world(core, h, steps);
+  world->access = TB_MAY_STEP;
+  if (scripts) lua_pushnil(L), lua_rawsetp(L, LUA_REGISTRYINDEX, world);
+  if (status != TB_OK) report(L, world, status);
+}
+
+int tb_step_method(lua_State *L) {
+  tb_lua_world *world = tb_check_world(L, 2, TB_MAY_STEP, "step a world");
+  const double h = tb_to_number(L, 2, TB_ARG("step", "dt"));
+  if (h == 0) tb_refuse(L, TB_ARG("step", "dt"), "must not be zero");
+  const double steps = lua_isnil(L, 3) ? 1 : tb_to_number(L, 3, TB_ARG("step", "n"));
+  if (steps < 0 || steps > MOST_STEPS || steps != (double)(int64_t)steps)
+    tb_must_be(L, 3, TB_ARG("step", "n"), "a whole number of steps from 0 to 10^12");
+  if (!world->ticking || steps == 0) return take_steps(L, world, h, (int64_t)steps), 0;
+  tb_push_hook(L, "step_through_ticks");
+  lua_pushvalue(L, 1), lua_pushnumber(L, h), lua_pushinteger(L, (lua_Integer)steps);
+  lua_call(L, 3, 0);
+  return 0;
+}
+
+/* native.advance(world, dt, n): steps that heed no ticks. */
+static int advance(lua_State *L) {
+  tb_lua_world *world = tb_check_world(L, 2, TB_MAY_STEP, "step a world");
+  return take_steps(L, world, luaL_checknumber(L, 2), luaL_checkinteger(L, 3)), 0;
+}
+
+/* native.epoch(world): its time, and what rounding that to a double drops. */
+static int epoch(lua_State *L) {
+  const tb_clock now = tb_clock_now(tb_check_world(L, 0, TB_MAY_READ, "read it")->core.now.clock);
+  return lua_pushnumber(L, now.epoch), lua_pushnumber(L, now.residue), 2;
+}
+
+/* native.land(world, epoch, residue, span): makes the time exactly that span after an epoch. */
+static int land(lua_State *L) {
+  tb_world *core = &tb_check_world(L, 3, TB_MAY_STEP, "step a world")->core;
+  const tb_clock start = {.epoch = luaL_checknumber(L, 2), .residue = luaL_checknumber(L, 3)};
+  core->now.clock = tb_clock_moved(start, 1, luaL_checknumber(L, 4));
+  return 0;
+}
+
+void tb_open_step(lua_State *L) {
+  luaL_setfuncs(L, (const luaL_Reg[]){{"advance", advance}, {"epoch", epoch}, {"land", land}, {0}}, 0);
+}

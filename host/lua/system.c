@@ -1,0 +1,88 @@
+/* What the library needs from the operating system, and Lua lacks. */
+#include <dlfcn.h>
+#include <glob.h>
+#include <lauxlib.h>
+#include <libgen.h>
+#include <limits.h>
+#include <link.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "lua/module.h"
+
+#define VERSION "1.0.0"
+
+static int monotonic_clock(lua_State *L) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  lua_pushnumber(L, (double)now.tv_sec + (double)now.tv_nsec * 1e-9);
+  return 1;
+}
+
+static int list_paths(lua_State *L) {
+  const glob_t *found = lua_touserdata(L, 1);
+  lua_newtable(L);
+  for (size_t k = 0; k < found->gl_pathc; k++)
+    lua_pushstring(L, found->gl_pathv[k]), lua_rawseti(L, -2, (lua_Integer)k + 1);
+  return 1;
+}
+
+static int match_paths(lua_State *L) {
+  glob_t found = {0};
+  if (glob(luaL_checkstring(L, 1), 0, NULL, &found) == GLOB_NOSPACE) return luaL_error(L, "not enough memory");
+  lua_pushcfunction(L, list_paths), lua_pushlightuserdata(L, &found);
+  const int status = lua_pcall(L, 1, 1, 0);
+  globfree(&found);
+  return status == LUA_OK ? 1 : lua_error(L);
+}
+
+static int real_path(lua_State *L) {
+  char path[PATH_MAX];
+  if (!realpath(luaL_checkstring(L, 1), path)) return luaL_fileresult(L, 0, NULL);
+  return lua_pushstring(L, path), 1;
+}
+
+static int describe_file(lua_State *L) {
+  struct stat about;
+  if (stat(luaL_checkstring(L, 1), &about) != 0) return luaL_fileresult(L, 0, NULL);
+  lua_pushstring(L, S_ISREG(about.st_mode) ? "file" : S_ISDIR(about.st_mode) ? "folder" : "other");
+  return lua_pushinteger(L, about.st_size), 2;
+}
+
+static int make_folder(lua_State *L) { return luaL_fileresult(L, mkdir(luaL_checkstring(L, 1), 0777) == 0, NULL); }
+
+static int is_terminal(lua_State *L) {
+  const luaL_Stream *stream = luaL_testudata(L, 1, LUA_FILEHANDLE);
+  return lua_pushboolean(L, stream && stream->closef && isatty(fileno(stream->f))), 1;
+}
+
+/* The folder of the file that holds this code. The loader names a module, and leaves the program's name empty. */
+static void push_home(lua_State *L) {
+  static const char here;
+  Dl_info symbol;
+  void *found = NULL;
+  dladdr1(&here, &symbol, &found, RTLD_DL_LINKMAP);
+  const struct link_map *file = found;
+  char path[PATH_MAX];
+  if (!file || !realpath(*file->l_name ? file->l_name : "/proc/self/exe", path))
+    luaL_error(L, "tumble cannot find its own folder");
+  lua_pushstring(L, dirname(path));
+}
+
+void tb_open_system(lua_State *L) {
+  static const luaL_Reg functions[] = {
+      {"clock", monotonic_clock}, {"glob", match_paths},   {"realpath", real_path}, {"stat", describe_file},
+      {"mkdir", make_folder},     {"isatty", is_terminal}, {0},
+  };
+  luaL_setfuncs(L, functions, 0);
+  push_home(L), lua_setfield(L, -2, "home");
+  lua_pushliteral(L, VERSION), lua_setfield(L, -2, "version");
+#ifdef __clang__
+  lua_pushliteral(L, __VERSION__);
+#else
+  lua_pushliteral(L, "GCC " __VERSION__);
+#endif
+  lua_setfield(L, -2, "compiler");
+}
