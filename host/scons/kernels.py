@@ -2,9 +2,14 @@
 
 import os
 import platform
+import subprocess
 
 AVX2 = ["-mavx2", "-mfma"]
-INSTRUCTION_SETS = {"avx2": AVX2, "avx512": AVX2 + ["-mavx512f", "-mavx512dq", "-mavx512vl"]}
+INSTRUCTION_SETS = {
+    # Under its generic tuning GCC copies a struct of vectors in halves, and the next load of a whole one stalls.
+    "avx2": AVX2 + ["-mtune=icelake-server"],
+    "avx512": AVX2 + ["-mavx512f", "-mavx512dq", "-mavx512vl"],
+}
 WARNINGS = ["-Wall", "-Wextra", "-Wshadow", "-Wno-unused-parameter", "-Wno-missing-field-initializers"]
 
 
@@ -17,8 +22,9 @@ def plugin(env, target, sources, kernels=True, **overrides):
         source = env.arg2nodes(sources)[0]
         stem = os.path.splitext(source.name)[0]
         for name, flags in INSTRUCTION_SETS.items():
+            flags = [*flags, *env["SCHEDULING"], f"-DTB_ISA={name}"]
             version = source.dir.File(f"{stem}-{name}.os")
-            objects += env.SharedObject(version, source, CCFLAGS=env["CCFLAGS"] + flags + [f"-DTB_ISA={name}"])
+            objects += env.SharedObject(version, source, CCFLAGS=env["CCFLAGS"] + flags)
     return env.SharedLibrary(target, objects, SHLIBPREFIX="")
 
 
@@ -27,6 +33,9 @@ def generate(env):
     env.Append(CFLAGS=["-std=c17"], CXXFLAGS=["-std=c++20"], CCFLAGS=WARNINGS)
     # tumble/lanes.h fuses products itself, which is why contraction is off.
     env.Append(CCFLAGS=["-O2", "-ffp-contract=off", "-fno-math-errno", "-fvisibility=hidden"])
+    # Interleaving a step's independent chains is worth a sixth of RK4's time. Clang does it unasked.
+    clang = "clang" in subprocess.getoutput(env.subst("$CC --version"))
+    env["SCHEDULING"] = [] if clang else ["-fschedule-insns", "-fsched-pressure"]
     env["SHCCCOMSTR"] = env["SHCXXCOMSTR"] = "compile $TARGET"
     env["LINKCOMSTR"] = env["SHLINKCOMSTR"] = "link    $TARGET"
     env.AddMethod(plugin, "Plugin")

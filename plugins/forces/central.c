@@ -31,7 +31,7 @@ TB_INLINE void law(const tb_terms *terms, const double *data, const tb_motion *e
   load->force = tb_scale(-tb_get(data, MU_M) * square, n);
   if (!tb_any(trace != 0)) return;
 
-  const tb_vec body_n = tb_unrotate(end->q, n), In = tb_apply(tb_get_mat(data, MU_I), body_n);
+  const tb_vec body_n = tb_scale(inverse, tb_unrotate(end->q, end->x)), In = tb_apply(tb_get_mat(data, MU_I), body_n);
   const tb_vec pull = tb_madd(tb_add(In, In), tb_fma(-5, tb_dot(body_n, In), trace), body_n);
   load->force = tb_madd(load->force, -1.5 * square * square, tb_rotate(end->q, pull));
   load->torque = tb_scale(3 * square * inverse, tb_cross(body_n, In));

@@ -36,7 +36,8 @@ static void prepare(tb_term *term) {
     memcpy(&data[WORLD_TORQUE], args[TORQUE].vector, sizeof args->vector);
   }
   /* Loads are carried as a world force at the centre and a body torque, so those two need no kernel. */
-  if (is_zero(&data[BODY_FORCE]) && is_zero(&data[WORLD_TORQUE]) && (is_zero(&data[ARM]) || is_zero(&data[WORLD_FORCE]))) {
+  if (is_zero(&data[BODY_FORCE]) && is_zero(&data[WORLD_TORQUE]) &&
+      (is_zero(&data[ARM]) || is_zero(&data[WORLD_FORCE]))) {
     term->traits = TB_CONSTANT;
     memcpy(term->force, &data[WORLD_FORCE], sizeof term->force);
     memcpy(term->torque, &data[BODY_TORQUE], sizeof term->torque);

@@ -15,7 +15,7 @@ static const tb_param params[] = {
     {0},
 };
 
-enum { ARM_A = 0, ARM_B = 3, K = 6, REST = 7, C = 8, ROWS };
+enum { ARM_A = 0, ARM_B = 3, OFF_CENTER = 6, K = 8, REST, C, ROWS }; /* OFF_CENTER has a flag for each arm */
 
 static int check(const tb_value *args, char *message) {
   const char *fault = args[B].given == args[ANCHOR].given     ? "give either b or anchor"
@@ -30,34 +30,44 @@ static void prepare(tb_term *term) {
   tb_held_arm(term->end[0], &args[A_POINT], &term->data[ARM_A]);
   if (args[B].given) tb_held_arm(term->end[1], &args[B_POINT], &term->data[ARM_B]);
   if (args[ANCHOR].given) memcpy(&term->data[ARM_B], args[ANCHOR].vector, sizeof args->vector);
+  for (int k = 0; k < 6; k++)
+    if (term->data[ARM_A + k] != 0) term->data[OFF_CENTER + k / 3] = 1;
   term->data[K] = args[STIFFNESS].number;
   term->data[REST] = args[LENGTH].number;
   term->data[C] = args[DAMPING].number;
   term->traits = args[DAMPING].number > 0 ? TB_USES_VELOCITY : 0;
 }
 
+/* What concerns an arm is skipped where no spring of the vector has one. */
+TB_INLINE bool has_arm(const double *data, int e) { return tb_any(tb_get(data, OFF_CENTER + e) != 0); }
+TB_INLINE tb_vec arm(const double *data, int e) { return tb_get_vec(data, e == 0 ? ARM_A : ARM_B); }
+
 /* From a's point to b's. The centres are subtracted first, so that a pair far from the origin keeps its digits. */
 TB_INLINE tb_vec separation(const double *data, const tb_motion *end) {
-  const tb_vec arms = tb_sub(tb_rotate(end[1].q, tb_get_vec(data, ARM_B)), tb_rotate(end[0].q, tb_get_vec(data, ARM_A)));
-  return tb_add(tb_sub(end[1].x, end[0].x), arms);
+  tb_vec d = tb_sub(end[1].x, end[0].x);
+  if (has_arm(data, 0)) d = tb_sub(d, tb_rotate(end[0].q, arm(data, 0)));
+  if (has_arm(data, 1)) d = tb_add(d, tb_rotate(end[1].q, arm(data, 1)));
+  return d;
 }
 
-TB_INLINE tb_vec point_velocity(const tb_motion *end, tb_vec arm) {
-  return tb_add(end->v, tb_rotate(end->q, tb_cross(end->w, arm)));
+/* The torque of the force d at end e. Its product with w is also what the spin adds to d . (velocity of the point). */
+TB_INLINE tb_vec moment(const double *data, const tb_motion *end, int e, tb_vec d) {
+  return has_arm(data, e) ? tb_force_at(&end[e], d, arm(data, e)).torque : (tb_vec){0};
 }
 
 TB_INLINE void law(const tb_terms *terms, const double *data, const tb_motion *end, tb_load *load) {
-  const tb_vec d = separation(data, end), arm_a = tb_get_vec(data, ARM_A), arm_b = tb_get_vec(data, ARM_B);
+  const tb_vec d = separation(data, end);
   const tb_real distance = tb_sqrt(tb_dot(d, d));
   const tb_real inverse = tb_select(distance == 0, 0, 1 / distance); /* points that meet define no line */
+  const tb_vec moment_a = moment(data, end, 0, d), moment_b = moment(data, end, 1, d);
   tb_real tension = tb_get(data, K) * (distance - tb_get(data, REST));
   if (terms->traits & TB_USES_VELOCITY) {
-    const tb_real rate = inverse * tb_dot(d, tb_sub(point_velocity(&end[1], arm_b), point_velocity(&end[0], arm_a)));
-    tension = tb_fma(tb_get(data, C), rate, tension);
+    const tb_real spin = tb_dot(moment_b, end[1].w) - tb_dot(moment_a, end[0].w);
+    tension = tb_fma(tb_get(data, C) * (tb_dot(d, tb_sub(end[1].v, end[0].v)) + spin), inverse, tension);
   }
-  const tb_vec pull = tb_scale(tension * inverse, d);
-  load[0] = tb_force_at(&end[0], pull, arm_a);
-  load[1] = tb_force_at(&end[1], tb_negate(pull), arm_b);
+  const tb_real pull = tension * inverse;
+  load[0] = (tb_load){tb_scale(pull, d), tb_scale(pull, moment_a)};
+  load[1] = (tb_load){tb_negate(load[0].force), tb_scale(-pull, moment_b)};
 }
 
 TB_INLINE tb_real potential(const tb_terms *terms, const double *data, const tb_motion *end) {

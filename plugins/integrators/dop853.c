@@ -1,5 +1,6 @@
 /* Dormand and Prince's twelve-stage formula of order 8 at a fixed step, on y = (x, v, q, w).
  * Hairer, Norsett and Wanner, Solving Ordinary Differential Equations I, II.5. */
+#define TB_ABREAST 1
 #include <tumble/method.h>
 
 /* k_j = f(t + node h, y + h (a_j0 k_0 + a_j1 k_1 + ...)) */

@@ -1,6 +1,7 @@
 /* Jacobi's solution for a free body, as the drift between half kicks. It holds for any step. Only ratios are squared,
  * so it holds at any scale, and symmetric bodies and the separatrix need no case of their own.
  * Celledoni, Fasso, Safstrom and Zanna, SIAM J. Sci. Comput. 30, 2008. */
+#define TB_ABREAST 1
 #include "elliptic.h"
 #include "kick.h"
 

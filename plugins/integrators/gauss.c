@@ -1,6 +1,7 @@
 /* Gauss-Legendre collocation on y = (x, v, q, w), solved to round-off. It keeps every quadratic invariant, among them
  * |q| and a free body's energy.
  * Butcher, Math. Comp. 18, 1964. */
+#define TB_ABREAST 1
 #include <tumble/method.h>
 
 enum { MOST = 3 };

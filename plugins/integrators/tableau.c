@@ -1,5 +1,6 @@
 /* An explicit Runge-Kutta method from a user's Butcher tableau, on a quaternion, on a matrix, or on theta in
  * q E(theta) (Munthe-Kaas, Appl. Numer. Math. 29, 1999). tumble.integrator.tableau makes methods of these. */
+#define TB_ABREAST 1
 #include <tumble/method.h>
 
 enum { MOST = 64 };

@@ -4,6 +4,12 @@
 
 #include "rotation.h"
 
+/* How many vectors of uncoupled bodies are stepped side by side, so that one computes while another waits for a result.
+ * A method whose step is too long to gain by that may define it as 1 before its includes, and compiles sooner. */
+#ifndef TB_ABREAST
+#define TB_ABREAST (TB_LANES > 2 ? 2 : 1)
+#endif
+
 /* How tb_rates and tb_shift move the attitude. */
 typedef enum {
   TB_MATRIX,     /* on the nine entries of R, whose rate is R [w] */
@@ -15,7 +21,7 @@ typedef enum {
 /* A state, or its rate of change. x and v are in world axes, and w in principal axes. */
 typedef struct {
   tb_vec x, v, w;
-  tb_quat q;    /* unless TB_MATRIX */
+  tb_quat q;    /* unless TB_MATRIX; a rate holds q w, and leaves the halving to tb_shift, where it is free */
   tb_vec theta; /* TB_LIE, in a stage or a rate; TB_TURNED, in a rate */
   tb_mat R;     /* TB_MATRIX */
 } tb_state;
@@ -62,7 +68,8 @@ typedef enum {
 typedef struct {
   tb_form form;
   tb_attitude attitude;
-  size_t n; /* the length of every span */
+  size_t n;       /* the length of every span */
+  size_t abreast; /* a constant: how many elements of a span a loop takes in one pass */
   tb_body *body;
   const tb_value *options;
   const void *member; /* what tells the members of a family apart; see TB_FAMILY */
@@ -74,8 +81,10 @@ typedef struct {
   int round;
 } tb_context;
 
-/* A loop over the span. The context must be called c. */
-#define EACH(i) for (size_t i = 0; i < c->n; i++)
+/* A loop over the span, not to be left by `break`. The context must be called c. */
+#define EACH(i)                                                                                                        \
+  for (size_t i##_pass = 0; i##_pass < c->n; i##_pass += c->abreast)                                                   \
+  TB_UNROLL for (size_t i = i##_pass, i##_left = c->abreast; i##_left > 0; i++, i##_left--)
 
 /* Ends the job once the step returns. The first failure stands. */
 TB_INLINE void tb_fail(tb_context *c, int status, const char *message) {
@@ -91,7 +100,7 @@ TB_INLINE void *tb_scratch(tb_context *c, size_t index, size_t bytes) {
 /* Declares `count` spans of `type`, one after another, where count is at most the constant `most`: span j starts at
  * name + j * c->n. It returns from the function, which must be void, if there is no memory. */
 #define TB_SPANS(type, name, count, most)                                                                              \
-  type name##_registers[most];                                                                                         \
+  type name##_registers[(most)*TB_ABREAST];                                                                            \
   type *const name = /* NOLINT(bugprone-macro-parentheses) */                                                          \
       c->form == TB_COUPLED ? tb_scratch(c, __COUNTER__, c->n * sizeof(type) * (count)) : name##_registers;            \
   if (!(name)) return
@@ -112,14 +121,15 @@ TB_INLINE double *tb_memory(const tb_context *c, size_t i) {
 /* The rotation that loads see: the nearest one, since a stage's attitude is rarely a rotation itself. */
 TB_INLINE tb_quat tb_orientation(const tb_context *c, const tb_state *u) {
   if (c->attitude == TB_MATRIX) return tb_nearest(u->R);
-  return c->attitude == TB_QUATERNION ? tb_scale_quat(1 / tb_sqrt(tb_dot_quat(u->q, u->q)), u->q) : u->q;
+  return c->attitude == TB_QUATERNION ? tb_normalize_stage(u->q) : u->q;
 }
 
-/* A vector in world axes, seen in the body's by way of tb_orientation. For a quaternion that needs no root. */
+/* A vector in world axes, seen in the body's by way of tb_orientation. This needs no root. */
 TB_INLINE tb_vec tb_in_body_axes(const tb_context *c, const tb_state *u, tb_vec a) {
-  if (c->attitude != TB_QUATERNION) return tb_unrotate(tb_orientation(c, u), a);
-  const tb_vec t = tb_cross(u->q.v, a);
-  return tb_madd(a, 2 / tb_dot_quat(u->q, u->q), tb_add_cross(tb_scale(-u->q.w, t), u->q.v, t));
+  if (c->attitude == TB_LIE || c->attitude == TB_TURNED) return tb_unrotate(u->q, a);
+  const tb_quat q = c->attitude == TB_MATRIX ? tb_toward_nearest(u->R) : u->q;
+  const tb_vec t = tb_cross(q.v, a);
+  return tb_madd(a, 2 / tb_dot_quat(q, q), tb_add_cross(tb_scale(-q.w, t), q.v, t));
 }
 
 /* What gravity and the constant loads do. Every form starts from this, so all give a body the same bits. */
@@ -170,6 +180,7 @@ TB_OUTLINE int tb_find_loads_of(tb_job *job, tb_body *body, tb_attitude attitude
   const tb_context c = {.form = TB_COUPLED,
                         .attitude = attitude,
                         .n = (job->count + TB_LANES - 1) / TB_LANES,
+                        .abreast = 1,
                         .body = body,
                         .traits = job->traits,
                         .job = job};

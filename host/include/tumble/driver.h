@@ -75,14 +75,16 @@ TB_INLINE void tb_run_span(tb_context *c, tb_step *step, tb_setup *setup) {
   EACH (i) tb_store_body(c, i, &y[i]);
 }
 
-TB_INLINE int tb_run_member(tb_job *job, const void *member, tb_form form, tb_attitude attitude, tb_step *step,
-                            tb_setup *setup) {
-  const size_t n = form == TB_COUPLED ? (job->count + TB_LANES - 1) / TB_LANES : 1;
-  for (size_t first = 0; first < job->count; first += n * TB_LANES) {
-    tb_body registers[1];
+/* Steps the bodies from `first` to `end`, in spans of `abreast` vectors, or in one span if they may be coupled. */
+TB_INLINE int tb_run_bodies(tb_job *job, size_t first, size_t end, const void *member, tb_form form, size_t abreast,
+                            tb_attitude attitude, tb_step *step, tb_setup *setup) {
+  const size_t n = form == TB_COUPLED ? (job->count + TB_LANES - 1) / TB_LANES : abreast;
+  for (; first < end; first += n * TB_LANES) {
+    tb_body registers[TB_ABREAST];
     tb_context c = {.form = form,
                     .attitude = attitude,
                     .n = n,
+                    .abreast = abreast,
                     .options = job->options,
                     .member = member,
                     .traits = job->traits,
@@ -96,13 +98,20 @@ TB_INLINE int tb_run_member(tb_job *job, const void *member, tb_form form, tb_at
 }
 
 TB_INLINE int tb_run_job(tb_job *job, tb_form form, tb_attitude attitude, tb_step *step, tb_setup *setup) {
-  return tb_run_member(job, NULL, form, attitude, step, setup);
+  return tb_run_bodies(job, 0, job->count, NULL, form, 1, attitude, step, setup);
 }
 
-/* Each form is a function of its own, so that none pays for another's registers. */
+/* Each form is a function of its own, so that none pays for another's registers. Vectors go abreast as far as there are
+ * enough of them, and the rest one at a time. */
 #define TB_FORM(name, form, attitude, step, setup)                                                                     \
+  TB_OUTLINE int name##_##form##_abreast(tb_job *job, size_t end, const void *member) {                                \
+    return tb_run_bodies(job, 0, end, member, form, TB_ABREAST, attitude, step, setup);                                \
+  }                                                                                                                    \
   TB_OUTLINE int name##_##form(tb_job *job, const void *member) {                                                      \
-    return tb_run_member(job, member, form, attitude, step, setup);                                                    \
+    const size_t span = (size_t)TB_ABREAST * TB_LANES;                                                                 \
+    const size_t end = TB_ABREAST > 1 && (form) != TB_COUPLED ? (job->count + TB_LANES - 1) / span * span : 0;         \
+    const int status = end ? name##_##form##_abreast(job, end, member) : TB_OK;                                        \
+    return status == TB_OK ? tb_run_bodies(job, end, job->count, member, form, 1, attitude, step, setup) : status;     \
   }
 
 /* Compiles a step once for methods that differ only in data, such as the weights of a composition. */

@@ -20,44 +20,62 @@ enum { TB_MOST_ROUNDS = 400 };
 #define TB_NO_CONVERGENCE "the method's solver did not converge; try a smaller step"
 
 /* Replaces a rate by a better one where it has not settled, and returns how far apart they were. */
-TB_INLINE tb_real tb_improve(const tb_progress *p, tb_vec *rate, tb_vec better) {
+TB_INLINE tb_real tb_improve(tb_mask frozen, tb_vec *rate, tb_vec better) {
   const tb_real distance = tb_norm1(tb_sub(better, *rate));
-  *rate = tb_select_vec(p->active, better, *rate);
+  *rate = tb_select_vec(frozen, *rate, better);
   return distance;
 }
 
+TB_INLINE tb_mask tb_frozen(const tb_body *body) { return body->live & ~body->progress.active; }
+
 /* The same for the rates of v and w, noting the change. */
-TB_INLINE void tb_revise_acceleration(tb_body *body, tb_vec *linear, tb_vec *angular, tb_acceleration better) {
-  tb_progress *p = &body->progress;
-  p->moved.v += tb_improve(p, linear, better.linear), p->size.v = tb_norm1(better.linear);
-  p->moved.w += tb_improve(p, angular, better.angular), p->size.w = tb_norm1(better.angular);
+TB_INLINE void tb_improve_acceleration(tb_progress *p, tb_mask frozen, tb_vec *linear, tb_vec *angular,
+                                       tb_acceleration better) {
+  p->moved.v += tb_improve(frozen, linear, better.linear), p->size.v = tb_norm1(better.linear);
+  p->moved.w += tb_improve(frozen, angular, better.angular), p->size.w = tb_norm1(better.angular);
 }
 
-/* The same for the rates of whole states. */
-TB_INLINE void tb_revise(tb_context *c, tb_state *k, const tb_state *better) {
-  EACH (i) {
-    tb_progress *p = &c->body[i].progress;
-    p->moved.x += tb_improve(p, &k[i].x, better[i].x), p->size.x = tb_norm1(better[i].x);
-    tb_revise_acceleration(&c->body[i], &k[i].v, &k[i].w, (tb_acceleration){better[i].v, better[i].w});
-    if (c->attitude == TB_LIE) p->moved.attitude += tb_improve(p, &k[i].theta, better[i].theta);
-    if (c->attitude == TB_MATRIX)
-      p->moved.attitude += tb_improve(p, &k[i].R.x, better[i].R.x) + tb_improve(p, &k[i].R.y, better[i].R.y) +
-                           tb_improve(p, &k[i].R.z, better[i].R.z);
-    if (c->attitude == TB_QUATERNION) {
-      p->moved.attitude += tb_abs(better[i].q.w - k[i].q.w) + tb_improve(p, &k[i].q.v, better[i].q.v);
-      k[i].q.w = tb_select(p->active, better[i].q.w, k[i].q.w);
-    }
+TB_INLINE void tb_improve_state(const tb_context *c, tb_progress *p, tb_mask frozen, tb_state *k,
+                                const tb_state *better) {
+  p->moved.x += tb_improve(frozen, &k->x, better->x), p->size.x = tb_norm1(better->x);
+  tb_improve_acceleration(p, frozen, &k->v, &k->w, (tb_acceleration){better->v, better->w});
+  if (c->attitude == TB_LIE) p->moved.attitude += tb_improve(frozen, &k->theta, better->theta);
+  if (c->attitude == TB_MATRIX)
+    p->moved.attitude += tb_improve(frozen, &k->R.x, better->R.x) + tb_improve(frozen, &k->R.y, better->R.y) +
+                         tb_improve(frozen, &k->R.z, better->R.z);
+  if (c->attitude == TB_QUATERNION) {
+    const tb_real distance = tb_abs(better->q.w - k->q.w) + tb_improve(frozen, &k->q.v, better->q.v);
+    p->moved.attitude = tb_fma(0.5, distance, p->moved.attitude);
+    k->q.w = tb_select(frozen, k->q.w, better->q.w);
   }
 }
 
-/* How far the round moved the state, each part relative to its own size. The loose measure is for a body at rest under
- * loads that cancel, whose v and w are all noise: what counts then is how far they carry it. */
+/* Takes better accelerations for one span element. */
+TB_INLINE void tb_revise_acceleration(tb_body *body, tb_vec *linear, tb_vec *angular, tb_acceleration better) {
+  tb_improve_acceleration(&body->progress, tb_frozen(body), linear, angular, better);
+}
+
+/* Takes better rates of whole states. In most rounds nothing is frozen, and nothing need be selected. */
+TB_INLINE void tb_revise(tb_context *c, tb_state *k, const tb_state *better) {
+  EACH (i) {
+    const tb_mask frozen = tb_frozen(&c->body[i]);
+    if (TB_RARELY(tb_any(frozen)))
+      tb_improve_state(c, &c->body[i].progress, frozen, &k[i], &better[i]);
+    else
+      tb_improve_state(c, &c->body[i].progress, (tb_mask){0}, &k[i], &better[i]);
+  }
+}
+
+/* How far the round moved the state, each part relative to the power of two below its own size. The loose measure is
+ * for a body at rest under loads that cancel, whose v and w are all noise: what counts then is how far they carry it.
+ */
 TB_INLINE tb_real tb_relative_change(const tb_progress *p, const tb_state *y, double h, bool loose) {
   const double per_time = 1 / fabs(h);
   const tb_real x = tb_fma(tb_norm1(y->x), per_time, DBL_MIN) + p->size.x;
   const tb_real v = tb_fma(loose ? tb_norm1(y->v) + x : tb_norm1(y->v), per_time, DBL_MIN) + p->size.v;
   const tb_real w = tb_fma(loose ? tb_norm1(y->w) + per_time : tb_norm1(y->w), per_time, DBL_MIN) + p->size.w;
-  return tb_fma(fabs(h), p->moved.attitude, p->moved.x / x) + (p->moved.v / v + p->moved.w / w);
+  return tb_fma(fabs(h), p->moved.attitude, p->moved.x * tb_unit_scale(x)) +
+         tb_fma(p->moved.v, tb_unit_scale(v), p->moved.w * tb_unit_scale(w));
 }
 
 /* Gives every body the largest changes of its island. */
@@ -82,7 +100,7 @@ TB_OUTLINE void tb_share_changes(tb_body *body, const uint32_t *islands, size_t 
 TB_INLINE void tb_judge_round(const tb_context *c, tb_progress *p, const tb_state *y, double h) {
   const tb_mask stuck = p->active & (p->change >= p->least_change);
   p->least_change = tb_min(p->change, p->least_change);
-  p->active &= tb_not(p->change <= DBL_EPSILON);
+  p->active &= tb_not(p->change <= 1.5 * DBL_EPSILON);
   if (!TB_RARELY(tb_any(stuck))) {
     p->stalls = TB_REAL(0);
     return;

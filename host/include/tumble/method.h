@@ -14,7 +14,7 @@
  *
  * It is a span because coupled bodies must all reach a stage before any load is known. Each element is a vector of
  * bodies, and EACH(i) loops over the elements. Where nothing couples the bodies, the driver inlines the step for a
- * span of one, the loops vanish, and the state stays in registers. So helpers should be TB_INLINE too. */
+ * span of one or two, the loops vanish, and the state stays in registers. So helpers should be TB_INLINE too. */
 #ifndef TUMBLE_METHOD_H
 #define TUMBLE_METHOD_H
 

@@ -50,6 +50,16 @@ TB_INLINE tb_quat tb_normalize(tb_quat q) {
   return tb_select_quat(far, tb_scale_quat(1 / tb_sqrt(tb_dot_quat(q, q)), q), near);
 }
 
+/* The same for the q of a stage, whose length is off by the square of the step. */
+TB_INLINE tb_quat tb_normalize_stage(tb_quat q) {
+  const tb_real d = tb_fma(q.w, q.w, tb_fma(q.v.x, q.v.x, -1)) + tb_fma(q.v.y, q.v.y, q.v.z * q.v.z), d2 = d * d;
+  const tb_real higher = tb_fma(tb_fma(d, 231 / 1024., -63 / 256.), d2, tb_fma(d, 35 / 128., -5 / 16.));
+  const tb_quat near = tb_madd_quat(q, tb_fma(higher, d * d2, d * tb_fma(d, 0.375, -0.5)), q);
+  const tb_mask far = tb_abs(d) > 0x1p-8;
+  if (!TB_RARELY(tb_any(far))) return near;
+  return tb_select_quat(far, tb_scale_quat(1 / tb_sqrt(tb_dot_quat(q, q)), q), near);
+}
+
 /* E(2 a): the unit quaternion (cos |a|, a sinc |a|). */
 TB_INLINE tb_quat tb_exp_half(tb_vec a) {
   const tb_circular half = tb_cos_sinc(tb_dot(a, a));
@@ -97,41 +107,58 @@ typedef struct {
   tb_quat w, x, y, z;
 } tb_symmetric4;
 
-/* Replaces b by its square over that square's trace, and returns the trace. */
-TB_INLINE tb_real tb_square_symmetric4(tb_symmetric4 *b) {
-  const tb_real ww = tb_dot_quat(b->w, b->w), xx = tb_dot_quat(b->x, b->x);
-  const tb_real yy = tb_dot_quat(b->y, b->y), zz = tb_dot_quat(b->z, b->z);
-  const tb_real trace = (ww + xx) + (yy + zz), s = 1 / trace;
-  const tb_real wx = s * tb_dot_quat(b->w, b->x), wy = s * tb_dot_quat(b->w, b->y), wz = s * tb_dot_quat(b->w, b->z);
-  const tb_real xy = s * tb_dot_quat(b->x, b->y), xz = s * tb_dot_quat(b->x, b->z), yz = s * tb_dot_quat(b->y, b->z);
-  *b = (tb_symmetric4){{s * ww, {wx, wy, wz}}, {wx, {s * xx, xy, xz}}, {wy, {xy, s * yy, yz}}, {wz, {xz, yz, s * zz}}};
-  return trace;
+TB_INLINE tb_real tb_trace4(tb_symmetric4 b) { return (b.w.w + b.x.v.x) + (b.y.v.y + b.z.v.z); }
+
+TB_INLINE tb_quat tb_apply4(tb_symmetric4 b, tb_quat q) {
+  return (tb_quat){tb_dot_quat(b.w, q), {tb_dot_quat(b.x, q), tb_dot_quat(b.y, q), tb_dot_quat(b.z, q)}};
 }
 
-/* The unit quaternion, with w >= 0, of the rotation nearest to a matrix that is not zero, however deformed.
+/* s b b */
+TB_INLINE tb_symmetric4 tb_square4(tb_real s, tb_symmetric4 b) {
+  const tb_quat w = tb_scale_quat(s, tb_apply4(b, b.w)), x = tb_scale_quat(s, tb_apply4(b, b.x));
+  const tb_quat y = tb_scale_quat(s, tb_apply4(b, b.y)), z = tb_scale_quat(s, tb_apply4(b, b.z));
+  return (tb_symmetric4){w, {w.v.x, x.v}, {w.v.y, {x.v.y, y.v.y, y.v.z}}, {w.v.z, {x.v.z, y.v.z, z.v.z}}};
+}
+
+/* A quaternion, of a length between 1e-3 and 1e3, for the rotation nearest to a matrix that is not zero, however
+ * deformed.
  *
  * For a rotation the matrix b below is 4 q q^T, and for any matrix its dominant eigenvector is the nearest rotation
- * (Bar-Itzhack, J. Guid. Control Dyn. 23, 2000). Each squaring squares the share of the other eigenvectors. */
-TB_OUTLINE TB_PURE tb_quat tb_nearest(tb_mat matrix) {
-  const tb_mat m = tb_scale_mat(1 / tb_largest_entry(matrix), matrix);
-  const tb_real one = tb_sqrt((tb_dot(m.x, m.x) + tb_dot(m.y, m.y) + tb_dot(m.z, m.z)) * (1 / 3.));
+ * (Bar-Itzhack, J. Guid. Control Dyn. 23, 2000). Each squaring squares the share of the other eigenvectors, and so does
+ * the last product of b with its largest row. Powers of two keep the numbers in range, so nothing is divided. */
+TB_OUTLINE TB_PURE tb_quat tb_toward_nearest(tb_mat m) {
+  tb_real squares = tb_dot(m.x, m.x) + tb_dot(m.y, m.y) + tb_dot(m.z, m.z);
+  const tb_mask extreme = (squares < 0x1p-100) | (squares > 0x1p100);
+  if (TB_RARELY(tb_any(extreme))) {
+    m = tb_scale_mat(tb_select(extreme, tb_unit_scale(tb_largest_entry(m)), 1), m);
+    squares = tb_dot(m.x, m.x) + tb_dot(m.y, m.y) + tb_dot(m.z, m.z);
+  }
+  const tb_real one = tb_sqrt(squares * (1 / 3.));
   const tb_real wx = m.z.y - m.y.z, wy = m.x.z - m.z.x, wz = m.y.x - m.x.y;
   const tb_real xy = m.x.y + m.y.x, xz = m.x.z + m.z.x, yz = m.y.z + m.z.y;
-  tb_symmetric4 b = {{one + m.x.x + (m.y.y + m.z.z), {wx, wy, wz}},
-                     {wx, {one + m.x.x - (m.y.y + m.z.z), xy, xz}},
-                     {wy, {xy, one - m.x.x + (m.y.y - m.z.z), yz}},
-                     {wz, {xz, yz, one - m.x.x - (m.y.y - m.z.z)}}};
-  tb_square_symmetric4(&b);
+  tb_symmetric4 b = {{one + (m.x.x + (m.y.y + m.z.z)), {wx, wy, wz}},
+                     {wx, {one + (m.x.x - (m.y.y + m.z.z)), xy, xz}},
+                     {wy, {xy, one - (m.x.x - (m.y.y - m.z.z)), yz}},
+                     {wz, {xz, yz, one - (m.x.x + (m.y.y - m.z.z))}}};
+  tb_real scale = tb_unit_scale(4 * squares);
   tb_quat q = b.w;
   tb_mask open = tb_first_lanes(TB_LANES);
   for (int round = 0; round < 64 && tb_any(open); round++) {
-    const tb_real trace = tb_square_symmetric4(&b);
-    const tb_quat wx_row = tb_select_quat(b.w.w >= b.x.v.x, b.w, b.x);
-    const tb_quat yz_row = tb_select_quat(b.y.v.y >= b.z.v.z, b.y, b.z);
-    const tb_mask first = tb_max(b.w.w, b.x.v.x) >= tb_max(b.y.v.y, b.z.v.z);
-    q = tb_select_quat(open, tb_select_quat(first, wx_row, yz_row), q);
-    open &= trace < 1 - 1e-8;
+    b = tb_square4(scale, b);
+    const tb_real wx_entry = tb_max(b.w.w, b.x.v.x), yz_entry = tb_max(b.y.v.y, b.z.v.z), trace = tb_trace4(b);
+    const tb_quat row = tb_select_quat(wx_entry >= yz_entry, tb_select_quat(b.w.w >= b.x.v.x, b.w, b.x),
+                                       tb_select_quat(b.y.v.y >= b.z.v.z, b.y, b.z));
+    q = tb_select_quat(open, tb_apply4(b, row), q);
+    /* row.row over the row's diagonal entry is at most the largest eigenvalue, and the trace is the sum of all four. */
+    open &= tb_dot_quat(row, row) < (1 - 5e-9) * trace * tb_max(wx_entry, yz_entry);
+    scale = tb_unit_scale(trace * trace);
   }
+  return q;
+}
+
+/* The same as a unit quaternion, with w >= 0. */
+TB_INLINE tb_quat tb_nearest(tb_mat m) {
+  const tb_quat q = tb_toward_nearest(m);
   return tb_scale_quat(tb_select(q.w < 0, -1, 1) / tb_sqrt(tb_dot_quat(q, q)), q);
 }
 

@@ -17,7 +17,7 @@ TB_INLINE void tb_rates(tb_context *c, double t, const tb_state *u, tb_state *k)
     k[i].v = a.linear;
     k[i].w = tb_euler_equations(&c->body[i], w, a.angular);
     if (c->attitude == TB_MATRIX) k[i].R = tb_times_cross(u[i].R, w);
-    if (c->attitude == TB_QUATERNION) k[i].q = tb_times_vector(u[i].q, tb_scale(0.5, w));
+    if (c->attitude == TB_QUATERNION) k[i].q = tb_times_vector(u[i].q, w);
     if (tb_on_group(c)) k[i].theta = w;
   }
 }
@@ -53,7 +53,7 @@ TB_INLINE void tb_copy(const tb_context *c, tb_state *to, const tb_state *from) 
 TB_INLINE void tb_move(const tb_context *c, tb_state *u, const tb_state *y, double h, const tb_state *k) {
   u->x = tb_madd(y->x, h, k->x), u->v = tb_madd(y->v, h, k->v), u->w = tb_madd(y->w, h, k->w);
   if (c->attitude == TB_MATRIX) u->R = tb_madd_mat(y->R, h, k->R);
-  if (c->attitude == TB_QUATERNION) u->q = tb_madd_quat(y->q, h, k->q);
+  if (c->attitude == TB_QUATERNION) u->q = tb_madd_quat(y->q, h / 2, k->q);
   if (c->attitude == TB_LIE) {
     u->theta = tb_scale(h, k->theta);
     u->q = tb_product(y->q, tb_exp_half(tb_scale(h / 2, k->theta)));
