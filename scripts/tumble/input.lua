@@ -7,10 +7,7 @@ local input = {}
 ---@param ... any
 function input.refuse(format, ...) native.raise(format:format(...)) end
 
----A value as a message shows it.
----@param value any
----@return string
-function input.show(value) return type(value) == "string" and ("'%s'"):format(value) or native.show(value) end
+input.show = require "tumble.show"
 
 ---Edits that turn one word into another, where swapping two neighbours is one edit (Damerau, Comm. ACM 7, 1964).
 ---@param a string
@@ -136,5 +133,19 @@ end
 ---@param format string
 ---@param ... any
 function input.warn(format, ...) io.stderr:write("tumble: warning: ", format:format(...), "\n") end
+
+local warned = {}
+
+---Writes a warning, unless one with the same key has been written.
+---@param key string
+---@param text string
+function input.warn_once(key, text)
+  if not warned[key] then input.warn("%s", text) end
+  warned[key] = true
+end
+
+local hooks = native.hooks
+hooks.show, hooks.unknown, hooks.keys, hooks.warn_once = input.show, input.unknown, input.keys, input.warn_once
+hooks.library = debug.getinfo(1, "S").source:match "^@.*/"
 
 return input
