@@ -1,5 +1,5 @@
 /* Jacobi's solution for a free body, as the drift between half kicks. It holds for any step. Only ratios are squared,
- * so it holds at any scale, and symmetric bodies and the separatrix need no case of their own.
+ * so it holds at any scale, and symmetric bodies need no case of their own.
  * Celledoni, Fasso, Safstrom and Zanna, SIAM J. Sci. Comput. 30, 2008. */
 #define TB_ABREAST 1
 #include "elliptic.h"
@@ -8,7 +8,7 @@
 /* The momentum m = G n circles axis 3 of this frame, whose moment is the largest or the least, and n1, n3 >= 0. */
 typedef struct {
   tb_mat axes; /* e1, e2 and e3, in the body's */
-  tb_real I1, I3, xi, eta, delta;
+  tb_real I1, I2, I3, xi, eta, delta;
 } frame;
 
 TB_INLINE tb_vec axis(tb_mask x, tb_mask y) {
@@ -17,18 +17,44 @@ TB_INLINE tb_vec axis(tb_mask x, tb_mask y) {
 
 TB_INLINE tb_vec along(tb_vec e, tb_vec n) { return tb_select_vec(tb_dot(e, n) < 0, tb_negate(e), e); }
 
-TB_INLINE frame find_frame(tb_vec I, tb_vec n) {
+/* A number to twice the precision, as a sum. */
+typedef struct {
+  tb_real high, low;
+} doubled;
+
+TB_INLINE doubled times(doubled a, tb_real b) {
+  return (doubled){a.high * b, tb_fma(a.low, b, tb_product_error(a.high, b))};
+}
+
+/* I (larger - smaller) w^2 */
+TB_INLINE doubled side(tb_real I, tb_real larger, tb_real smaller, tb_real w) {
+  const tb_real gap = larger - smaller;
+  return times(times(times((doubled){gap, (larger - gap) - smaller}, I), w), w);
+}
+
+/* a - b, or zero if that is below their precision. */
+TB_INLINE tb_real difference(doubled a, doubled b) {
+  const tb_real d = (a.high - b.high) + (a.low - b.low);
+  return tb_select(tb_abs(d) < 0x1p-100 * a.high, 0, d);
+}
+
+/* delta = eta n3^2 - xi n1^2 is the distance from the separatrix, and sets the period. Near there its terms cancel, so
+ * they are found in doubled precision from moments and rates that no division has rounded. */
+TB_INLINE frame find_frame(tb_vec I, tb_vec w, tb_real G) {
   const tb_real least = tb_min(tb_min(I.x, I.y), I.z), most = tb_largest(I);
   const tb_real middle = tb_max(tb_min(I.x, I.y), tb_min(tb_max(I.x, I.y), I.z));
-  const tb_vec minor = along(axis(I.x == least, I.y == least), n), major = along(axis(I.x == most, I.y == most), n);
+  const tb_vec minor = along(axis(I.x == least, I.y == least), w), major = along(axis(I.x == most, I.y == most), w);
   const tb_real per_range = 1 / (middle * (most - least));
   const tb_real xi = most * (middle - least) * per_range, eta = least * (most - middle) * per_range;
-  const tb_real n1 = tb_dot(minor, n), n3 = tb_dot(major, n), delta = eta * n3 * n3 - xi * n1 * n1;
+  const doubled outer = side(most, most, middle, tb_dot(major, w)),
+                inner = side(least, middle, least, tb_dot(minor, w));
+  const tb_real delta = difference(outer, inner) * (least * most * per_range / (G * G));
 
   const tb_mask swap = delta < 0; /* the other side of the separatrix */
   const tb_vec e1 = tb_select_vec(swap, major, minor), e3 = tb_select_vec(swap, minor, major);
   return (frame){.axes = {e1, tb_cross(e3, e1), e3},
                  .I1 = tb_select(swap, most, least),
+                 .I2 = middle,
                  .I3 = tb_select(swap, least, most),
                  .xi = tb_select(swap, eta, xi),
                  .eta = tb_select(swap, xi, eta),
@@ -56,8 +82,7 @@ TB_INLINE tb_real phase(tb_mask first_form, jacobi at, tb_real B, tb_vec n) {
 TB_INLINE tb_quat upright(tb_vec n) { return (tb_quat){1 + n.z, {.x = n.y, .y = -n.x}}; }
 
 /* Moves the unit momentum n on by the time h, where Gh = G h, and returns the body's turn, not normalised. */
-TB_INLINE tb_quat tumble(tb_vec I, tb_real Gh, tb_vec *direction) {
-  const frame f = find_frame(I, *direction);
+TB_INLINE tb_quat tumble(frame f, tb_real Gh, tb_vec *direction) {
   const tb_vec n0 = tb_apply(f.axes, *direction);
 
   /* n = (A1 cn u, A1 sn u / B, A3 dn u), where u grows at a steady rate. It is brought within K by j half periods. */
@@ -73,8 +98,10 @@ TB_INLINE tb_quat tumble(tb_vec I, tb_real Gh, tb_vec *direction) {
 
   const jacobi start = {B * n0.y / A1, n0.x / A1, n0.z / A3};
   const integrals before = integrals_at(start, nu);
-  const tb_real u = tb_fma(B * A3 * (f.I3 - f.I1) / (f.I1 * f.I3), Gh, before.u), j = tb_round(u / (2 * K));
-  const jacobi end = jacobi_at(&k, tb_min(K, tb_max(-K, tb_fma(-2 * j, K, u))));
+  const tb_real rate = B * A3 * (f.I3 - f.I1) / (f.I1 * f.I3), u = tb_fma(rate, Gh, before.u);
+  const tb_real j = tb_select(f.delta == 0, 0, tb_round(u / (2 * K)));
+  const tb_real within = tb_min(K, tb_max(-K, tb_fma(-2 * j, K, u)));
+  const jacobi end = jacobi_at(&k, within);
   const tb_real signed_A1 = tb_select(j == 2 * tb_round(j / 2), A1, -A1);
   const tb_vec n = {signed_A1 * end.cn, signed_A1 * end.sn / B, A3 * end.dn};
 
@@ -83,7 +110,11 @@ TB_INLINE tb_quat tumble(tb_vec I, tb_real Gh, tb_vec *direction) {
   if (tb_any(tb_abs(j) > 0))
     third = tb_fma(2 * j, integrals_at((jacobi){.sn = TB_REAL(1), .dn = k.complement}, nu).third, third);
   const tb_real D = third / (3 * B * A3), phases = phase(first_form, end, B, n) - phase(first_form, start, B, n0);
-  const tb_real psi = Gh / tb_select(first_form, f.I1, f.I3) + tb_select(first_form, -D - j * TB_PI, D) + phases;
+  /* The separatrix has no period. By u = K it is within 1e-120 of the middle axis, and spins about that from then on.
+   */
+  const tb_real moving = tb_select((f.delta == 0) & (tb_abs(u) > K), (within - before.u) / rate, Gh);
+  const tb_real spin = moving / tb_select(first_form, f.I1, f.I3) + (Gh - moving) / f.I2;
+  const tb_real psi = spin + tb_select(first_form, -D - j * TB_PI, D) + phases;
   const tb_quat r = tb_product(tb_product(tb_conjugate(upright(n0)), tb_exp((tb_vec){.z = psi})), upright(n));
 
   const tb_mat back = tb_transpose(f.axes);
@@ -91,25 +122,26 @@ TB_INLINE tb_quat tumble(tb_vec I, tb_real Gh, tb_vec *direction) {
   return (tb_quat){r.w, tb_apply(back, r.v)};
 }
 
-TB_INLINE tb_vec over(tb_vec a, tb_real s) { return (tb_vec){a.x / s, a.y / s, a.z / s}; }
-TB_INLINE tb_real unless_tiny(tb_real x) { return tb_select(tb_abs(x) >= 1e-100, x, 0); }
+TB_INLINE tb_real unless_tiny(tb_real x, tb_real I) { return tb_select(tb_abs(I * x) >= 1e-100, x, 0); }
 
 TB_OUTLINE void turn_freely(tb_vec moments, double h, tb_quat *q, tb_vec *w) {
-  const tb_vec I = over(moments, tb_largest(moments)), m = tb_times(I, *w), scaled = over(m, tb_largest(m));
-  const tb_real length = tb_sqrt(tb_dot(scaled, scaled)), G = length * tb_largest(m);
-  tb_vec n = over(scaled, length);
-  n = (tb_vec){unless_tiny(n.x), unless_tiny(n.y), unless_tiny(n.z)}; /* at rest, this clears 0 / 0 too */
+  /* Powers of two bring the moments and the momentum near 1, and round nothing. */
+  const tb_vec I = tb_scale(tb_unit_scale(tb_largest(moments)), moments);
+  const tb_real scale = tb_unit_scale(tb_largest(tb_times(I, *w)));
+  const tb_vec rates = {unless_tiny(scale * w->x, I.x), unless_tiny(scale * w->y, I.y), unless_tiny(scale * w->z, I.z)};
+  const tb_vec m = tb_times(I, rates);
+  const tb_real length = tb_sqrt(tb_dot(m, m)), G = length / scale;
 
   /* A sphere, or a spin about a principal axis, keeps its rates. So does one that is not finite, to be found later. */
   const tb_mask tumbles =
-      ((I.x != I.y) & (n.x * n.y != 0)) | ((I.y != I.z) & (n.y * n.z != 0)) | ((I.z != I.x) & (n.z * n.x != 0));
+      ((I.x != I.y) & (m.x * m.y != 0)) | ((I.y != I.z) & (m.y * m.z != 0)) | ((I.z != I.x) & (m.z * m.x != 0));
   const tb_quat steady = tb_any(tb_not(tumbles)) ? tb_turn(*q, h, *w) : *q;
   if (!tb_any(tumbles)) {
     *q = steady;
     return;
   }
-  n = tb_select_vec(tumbles, n, (tb_vec){TB_REAL(NAN), TB_REAL(NAN), TB_REAL(NAN)});
-  const tb_quat turned = tb_product(*q, tumble(I, G * h, &n));
+  tb_vec n = tb_scale(tb_select(tumbles, 1 / length, NAN), m);
+  const tb_quat turned = tb_product(*q, tumble(find_frame(I, rates, length), G * h, &n));
   *q = tb_select_quat(tumbles, tb_normalize(turned), steady);
   *w = tb_select_vec(tumbles, (tb_vec){G * n.x / I.x, G * n.y / I.y, G * n.z / I.z}, *w);
 }

@@ -77,6 +77,18 @@ TB_INLINE tb_real tb_fnma(tb_real a, tb_real b, tb_real c) { return c - a * b; }
 #define tb_fma(a, b, c) tb_fma(TB_REAL(a), TB_REAL(b), TB_REAL(c))
 #define tb_fnma(a, b, c) tb_fnma(TB_REAL(a), TB_REAL(b), TB_REAL(c))
 
+/* What rounding takes from the product a b, exactly. Without a fused operation each factor is split into halves whose
+ * products are exact (Dekker, Numer. Math. 18, 1971). */
+TB_INLINE tb_real tb_product_error(tb_real a, tb_real b) {
+#if TB_LANES > 2 && defined(__FMA__)
+  return tb_fma(a, b, -(a * b));
+#else
+  const tb_real big_a = (0x1p27 + 1) * a, a1 = big_a - (big_a - a), a2 = a - a1;
+  const tb_real big_b = (0x1p27 + 1) * b, b1 = big_b - (big_b - b), b2 = b - b1;
+  return ((a1 * b1 - a * b) + a1 * b2 + a2 * b1) + a2 * b2;
+#endif
+}
+
 TB_INLINE tb_real tb_select(tb_mask where, tb_real then, tb_real otherwise) {
 #if TB_LANES == 1
   return where ? then : otherwise;
