@@ -89,7 +89,7 @@ end
 ---@return string
 local function spelled(value)
   if type(value) == "string" then return value end
-  if type(value) == "number" then return require("tumble.output.number").shortest(value) end
+  if type(value) == "number" then return require("tumble.output.number").exact(value) end
   if type(value) ~= "table" or #value == 0 then return input.show(value) end
   local words = {}
   for i, item in ipairs(value) do
