@@ -35,8 +35,10 @@ tb_quat tb_get_attitude(const double *at, uint32_t attitude) {
 }
 
 void tb_put_attitude(double *at, uint32_t attitude, tb_quat q) {
-  if (attitude == TB_HOLDS_MATRIX) tb_put_mat(at, TB_ATTITUDE, tb_matrix(q));
-  else tb_put_quat(at, TB_ATTITUDE, q);
+  if (attitude == TB_HOLDS_MATRIX)
+    tb_put_mat(at, TB_ATTITUDE, tb_matrix(q));
+  else
+    tb_put_quat(at, TB_ATTITUDE, q);
 }
 
 void tb_put_at_rest(tb_blocks state, size_t slot, uint32_t attitude) {

@@ -63,8 +63,8 @@ TB_INLINE void step(tb_context *c, double t, double h, tb_state *y) {
   const tb_workspace *workspace = c->job->host;
   TB_SPAN(tb_acceleration, a);
   tb_evaluate(c, t, y);
-  EACH(i) a[i] = tb_acceleration_of(c, y, i);
-  EACH(i) {
+  EACH (i) a[i] = tb_acceleration_of(c, y, i);
+  EACH (i) {
     call of = {c, workspace->world->method.engine, tb_member_of(c->job, i), y, i};
     if (c->status == TB_OK) step_one(&of, t, h, a[i]);
   }
@@ -72,4 +72,5 @@ TB_INLINE void step(tb_context *c, double t, double h, tb_state *y) {
 
 static int advance(tb_job *job) { return tb_run_job(job, TB_COUPLED, TB_QUATERNION, step, NULL); }
 
-const tb_integrator tb_engine_integrator = {.size = sizeof(tb_integrator), .flags = TB_CHECKS_STATE, .advance = {advance}};
+const tb_integrator tb_engine_integrator = {
+    .size = sizeof(tb_integrator), .flags = TB_CHECKS_STATE, .advance = {advance}};

@@ -36,8 +36,8 @@ typedef struct {
   size_t set_count;
   uint32_t *members, *islands; /* for each slot: its member, and its island's number in the batch */
   tb_blocks constants, mounts;
-  size_t first_mounted; /* the slot at which `mounts` begins */
-  tb_row *next;         /* room for the state after the steps under way */
+  size_t first_mounted;      /* the slot at which `mounts` begins */
+  tb_row *next;              /* room for the state after the steps under way */
   double cost, largest_cost; /* of a step of all batches and of the largest, in steps of a free body */
   bool falls, torqued;       /* some body feels a force; some load is more than a constant force at a centre of mass */
 } tb_layout;

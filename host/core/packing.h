@@ -1,4 +1,5 @@
-/* The passes of tb_pack: terms.c lists the terms, islands.c gives each body its slot, and terms.c lays the terms out. */
+/* The passes of tb_pack: terms.c lists the terms, islands.c gives each body its slot, and terms.c lays the terms out.
+ */
 #ifndef CORE_PACKING_H
 #define CORE_PACKING_H
 

@@ -77,9 +77,12 @@ int tb_step_world(tb_world *world, double h, int64_t steps) {
   for (int64_t longest = steps == 1 ? 1 : longest_chunk(world);;) {
     const int64_t chunk = steps < longest ? steps : longest;
     const int status = run_chunk(world, chunk);
-    if (status == TB_OK) steps -= chunk;
-    else if (status == TB_DIVERGED && chunk > 1) longest = chunk / 2;
-    else return status;
+    if (status == TB_OK)
+      steps -= chunk;
+    else if (status == TB_DIVERGED && chunk > 1)
+      longest = chunk / 2;
+    else
+      return status;
     if (steps == 0) return TB_OK;
     if (world->interrupted(world)) return TB_INTERRUPTED;
   }

@@ -129,7 +129,8 @@ static bool make_set(const tb_packing *p, tb_term_set *set, const tb_listed_term
   uint32_t *bodies = (uint32_t *)(data + blocks * rows), traits = 0;
   uint8_t *aligned = (uint8_t *)(bodies + blocks * ends * TB_BLOCK);
   for (size_t b = 0; b < blocks; b++)
-    aligned[b] = fill_block(p, terms + b * TB_BLOCK, count - b * TB_BLOCK, data + b * rows, bodies + b * ends * TB_BLOCK);
+    aligned[b] =
+        fill_block(p, terms + b * TB_BLOCK, count - b * TB_BLOCK, data + b * rows, bodies + b * ends * TB_BLOCK);
   for (size_t k = 0; k < count; k++) traits |= terms[k].traits;
   *set = (tb_term_set){terms->law, {sizeof(tb_terms), count, ends, traits, 0, {data, rows}, bodies, aligned}};
   return true;

@@ -34,8 +34,10 @@ tb_member *tb_find_member(const tb_world *world, uint64_t serial, uint32_t *hint
     size_t low = 0;
     for (size_t high = now->count; low < high;) {
       const size_t middle = (low + high) / 2;
-      if (now->members[middle].serial < serial) low = middle + 1;
-      else high = middle;
+      if (now->members[middle].serial < serial)
+        low = middle + 1;
+      else
+        high = middle;
     }
     if (low == now->count || now->members[low].serial != serial) return NULL;
     *hint = (uint32_t)low;

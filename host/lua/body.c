@@ -111,7 +111,8 @@ static action read_action(lua_State *L, const char *call, const char *what, uint
   const uint32_t flags = find(L, 2).world->planar ? planar_flags : 0;
   const tb_vec vector = tb_to_vec(L, 2, TB_ARG(call, what), flags);
   const bool centred = lua_isnil(L, 3);
-  if (!centred && planar_flags != TB_FLAT) tb_refuse(L, TB_CALL(call), "a torque acts at no point, got %s", tb_show(L, 3));
+  if (!centred && planar_flags != TB_FLAT)
+    tb_refuse(L, TB_CALL(call), "a torque acts at no point, got %s", tb_show(L, 3));
   const tb_vec point = centred ? (tb_vec){0} : tb_to_vec(L, 3, TB_ARG(call, "point"), flags);
   const body b = find(L, 2);
   return (action){b, vector, centred ? point : tb_sub(point, b.member->center)};

@@ -1,13 +1,27 @@
 /* world:add, and assignments to a body's state. Both read and check everything before they change anything. */
 #include "lua/params.h"
 
-/* What rounding may leave out of the plane, as a share of the whole; and the largest state that leaves room to turn it. */
+/* What rounding may leave out of the plane, as a share of the whole; and the largest state that leaves room to turn it.
+ */
 static const double OUT_OF_PLANE = 1e-12, LARGEST = 1e300;
 
-enum { POSITION, VELOCITY, ORIENTATION, ANGLE, ANGULAR_VELOCITY, BODY_RATES, SPIN, SHAPE, MASS, INERTIA, PIVOT, FIELDS };
+enum {
+  POSITION,
+  VELOCITY,
+  ORIENTATION,
+  ANGLE,
+  ANGULAR_VELOCITY,
+  BODY_RATES,
+  SPIN,
+  SHAPE,
+  MASS,
+  INERTIA,
+  PIVOT,
+  FIELDS
+};
 static const tb_param fields[FIELDS + 1] = {
-    {"position"}, {"velocity"}, {"orientation"}, {"angle"},   {"angular_velocity"}, {"body_rates"},
-    {"spin"},     {"shape"},    {"mass"},        {"inertia"}, {"pivot"},
+    {"position"}, {"velocity"}, {"orientation"}, {"angle"}, {"angular_velocity"}, {"body_rates"}, {"spin"},
+    {"shape"},    {"mass"},     {"inertia"},     {"pivot"},
 };
 
 /* The fields that give each part of a state, or NULL for a part that stays. */
@@ -66,7 +80,8 @@ static void make_change(tb_world *world, const tb_member *body, const change *ma
   if (made->attitude) tb_put_attitude(at, world->now.attitude, tb_held_orientation(body, made->to.orientation));
   if (made->rates == &fields[ANGULAR_VELOCITY] && !world->planar)
     tb_put_vec(at, TB_RATES, tb_unrotate(tb_get_attitude(at, world->now.attitude), made->to.rates));
-  else if (made->rates) tb_put_vec(at, TB_RATES, tb_to_held(body, made->to.rates));
+  else if (made->rates)
+    tb_put_vec(at, TB_RATES, tb_to_held(body, made->to.rates));
   tb_forget(world);
 }
 
@@ -103,21 +118,24 @@ static double read_positive(lua_State *L, int field) {
 static tb_mat read_mass(lua_State *L, tb_member *body, bool planar) {
   if (GIVEN(SHAPE)) {
     const tb_solid *solid = tb_check(L, AT(SHAPE), &tb_shape_class, NAME(SHAPE));
-    if (GIVEN(MASS) || GIVEN(INERTIA)) tb_refuse(L, NAME(GIVEN(MASS) ? MASS : INERTIA), "comes from the shape; give one or the other");
+    if (GIVEN(MASS) || GIVEN(INERTIA))
+      tb_refuse(L, NAME(GIVEN(MASS) ? MASS : INERTIA), "comes from the shape; give one or the other");
     body->mass = solid->mass, body->center = tb_vec_of(solid->center);
     return tb_mat_of(solid->inertia);
   }
   if (!GIVEN(MASS)) tb_refuse(L, TB_CALL("add"), "a body needs a shape or a mass");
   body->mass = read_positive(L, MASS), body->particle = !GIVEN(INERTIA);
   if (body->particle) return (tb_mat){0};
-  if (!planar || lua_type(L, AT(INERTIA)) != LUA_TNUMBER) return tb_to_tensor(L, AT(INERTIA), NAME(INERTIA), TB_POSITIVE);
+  if (!planar || lua_type(L, AT(INERTIA)) != LUA_TNUMBER)
+    return tb_to_tensor(L, AT(INERTIA), NAME(INERTIA), TB_POSITIVE);
   const double moment = read_positive(L, INERTIA);
   return tb_diagonal((tb_vec){moment / 2, moment / 2, moment});
 }
 
 static void read_pivot(lua_State *L, tb_member *body, bool planar, change *made) {
   static const tb_param parts[] = {{"point"}, {"at"}, {0}};
-  if (body->particle) tb_refuse(L, NAME(PIVOT), "needs a body with an inertia or a shape, since a particle doesn't turn");
+  if (body->particle)
+    tb_refuse(L, NAME(PIVOT), "needs a body with an inertia or a shape, since a particle doesn't turn");
   tb_check_fields(L, AT(PIVOT), NAME(PIVOT), parts);
   tb_vec *const points[] = {&body->pivot, &made->to.position};
   for (int k = 0; k < 2; k++, lua_pop(L, 1))
@@ -155,9 +173,11 @@ int tb_add_body(lua_State *L) {
               body.pivoted ? " about the pivot" : "");
   for (int field = POSITION; field <= SPIN; field++)
     if (GIVEN(field)) read_state(L, AT(field), NAME(field), field, &body, world->planar, &made);
+  if (!made.attitude) made.attitude = &fields[ORIENTATION], made.to.orientation.w = 1;
   if (!world->planar) check_triangle_inequality(L, &body);
   if (world->last_serial % 1024 == 1023) tb_weigh_bodies(L, 1024);
-  if (world->now.count - world->now.removed >= TB_MOST_BODIES) tb_refuse(L, TB_CALL("add"), "a world holds at most 2^24 bodies");
+  if (world->now.count - world->now.removed >= TB_MOST_BODIES)
+    tb_refuse(L, TB_CALL("add"), "a world holds at most 2^24 bodies");
 
   /* The handle is made first, so that a lack of memory for it leaves no body behind. */
   body.serial = ++world->last_serial;
@@ -165,7 +185,8 @@ int tb_add_body(lua_State *L) {
   if (body.serial != world->last_serial) tb_refuse(L, TB_CALL("add"), "a finaliser added another body meanwhile");
   tb_check_status(L, tb_add_member(world, &body), NULL, "");
   make_change(world, &world->now.members[world->now.count - 1], &made);
-  if (tb_push_own(L, 1, "list") != LUA_TNIL) lua_pushvalue(L, -2), lua_rawseti(L, -2, (lua_Integer)lua_rawlen(L, -2) + 1);
+  if (tb_push_own(L, 1, "list") != LUA_TNIL)
+    lua_pushvalue(L, -2), lua_rawseti(L, -2, (lua_Integer)lua_rawlen(L, -2) + 1);
   lua_pop(L, 1);
   return 1;
 }

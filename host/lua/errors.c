@@ -38,8 +38,10 @@ static void push_place(lua_State *L) {
 static void push_name(lua_State *L, const tb_name *name) {
   if (name->within) push_name(L, name->within);
   const char *joint = !name->within ? "" : name->within->call ? " " : ".";
-  if (name->key) lua_pushfstring(L, "%s%s%s", joint, name->key, name->call ? ":" : "");
-  else lua_pushfstring(L, "[%I]", name->index);
+  if (name->key)
+    lua_pushfstring(L, "%s%s%s", joint, name->key, name->call ? ":" : "");
+  else
+    lua_pushfstring(L, "[%I]", name->index);
   if (name->within) lua_concat(L, 2);
 }
 

@@ -66,7 +66,8 @@ const tb_class tb_force_class = {
 };
 
 void tb_open_force(lua_State *L) {
-  static const luaL_Reg functions[] = {{"force", make}, {"about_force", about}, {"force_fields", fields}, {"set_forces", set_forces}, {0}};
+  static const luaL_Reg functions[] = {
+      {"force", make}, {"about_force", about}, {"force_fields", fields}, {"set_forces", set_forces}, {0}};
   tb_define_class(L, &tb_force_class);
   luaL_setfuncs(L, functions, 0);
 }

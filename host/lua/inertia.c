@@ -51,7 +51,8 @@ int tb_push_principal(lua_State *L, tb_mat inertia) {
 static int principal(lua_State *L) { return tb_push_principal(L, tensor(L, "principal")); }
 
 void tb_open_inertia(lua_State *L) {
-  static const luaL_Reg theorems[] = {{"shift", shift}, {"rotate", rotate}, {"moment", moment}, {"principal", principal}, {0}};
+  static const luaL_Reg theorems[] = {
+      {"shift", shift}, {"rotate", rotate}, {"moment", moment}, {"principal", principal}, {0}};
   luaL_newlib(L, theorems);
   lua_setfield(L, -2, "inertia");
 }

@@ -83,8 +83,15 @@ static int inverse(lua_State *L) {
 
 const tb_class tb_mat_class = {
     .name = "mat",
-    .metamethods = (const luaL_Reg[]){{"__add", add}, {"__sub", subtract}, {"__unm", negate}, {"__mul", multiply},
-                                      {"__div", divide}, {"__eq", equal}, {"__len", length}, {"__tostring", to_string}, {0}},
+    .metamethods = (const luaL_Reg[]){{"__add", add},
+                                      {"__sub", subtract},
+                                      {"__unm", negate},
+                                      {"__mul", multiply},
+                                      {"__div", divide},
+                                      {"__eq", equal},
+                                      {"__len", length},
+                                      {"__tostring", to_string},
+                                      {0}},
     .methods = (const luaL_Reg[]){{"transpose", transpose}, {"inverse", inverse}, {"det", det}, {"trace", trace}, {0}},
     .item = item,
     .value = true,

@@ -9,9 +9,13 @@ static int make(lua_State *L) {
   lua_settop(L, 4);
   const tb_code *code = tb_test(L, 1, &tb_code_class);
   tb_method method = {.scripted = !code, .float32 = lua_toboolean(L, 4)};
-  if (!code) method.integrator = &tb_scripted_integrators[luaL_checkoption(L, 1, NULL, (const char *[]){"quat", "matrix", NULL})];
-  else if (code->kind == TB_IS_ENGINE) method.integrator = &tb_engine_integrator, method.engine = &code->engine;
-  else method.integrator = &code->integrator;
+  if (!code)
+    method.integrator =
+        &tb_scripted_integrators[luaL_checkoption(L, 1, NULL, (const char *[]){"quat", "matrix", NULL})];
+  else if (code->kind == TB_IS_ENGINE)
+    method.integrator = &tb_engine_integrator, method.engine = &code->engine;
+  else
+    method.integrator = &code->integrator;
   const tb_param *params = method.engine ? method.engine->params : method.integrator->params;
 
   tb_lua_method *made = tb_new(L, &tb_method_class, sizeof *made + tb_count_params(params) * sizeof(tb_value), 2);

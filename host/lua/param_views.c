@@ -4,9 +4,18 @@
 enum { DEEPEST_RECORDS = 8 };
 
 static const char *const type_names[] = {
-    [TB_NUMBER] = "number", [TB_INTEGER] = "integer", [TB_BOOLEAN] = "boolean",         [TB_CHOICE] = "choice",
-    [TB_STRING] = "string", [TB_VECTOR] = "vector",   [TB_ORIENTATION] = "orientation", [TB_TENSOR] = "tensor",
-    [TB_ARRAY] = "array",   [TB_BODY] = "body",       [TB_SHAPE] = "shape",             [TB_RECORDS] = "records",
+    [TB_NUMBER] = "number",
+    [TB_INTEGER] = "integer",
+    [TB_BOOLEAN] = "boolean",
+    [TB_CHOICE] = "choice",
+    [TB_STRING] = "string",
+    [TB_VECTOR] = "vector",
+    [TB_ORIENTATION] = "orientation",
+    [TB_TENSOR] = "tensor",
+    [TB_ARRAY] = "array",
+    [TB_BODY] = "body",
+    [TB_SHAPE] = "shape",
+    [TB_RECORDS] = "records",
 };
 
 static bool has_default_choice(const tb_param *param) {
@@ -40,8 +49,10 @@ static void push_elements(lua_State *L, const tb_param *param, const tb_value *v
   if (param->type == TB_ARRAY && !param->width) return push_list(L, value->numbers, value->count);
   lua_createtable(L, (int)value->count, 0);
   for (size_t k = 0; k < value->count; k++) {
-    if (param->type == TB_ARRAY) push_list(L, value->numbers + k * param->width, param->width);
-    else tb_push_arguments(L, param->fields, value->records + k * tb_count_params(param->fields), anchors);
+    if (param->type == TB_ARRAY)
+      push_list(L, value->numbers + k * param->width, param->width);
+    else
+      tb_push_arguments(L, param->fields, value->records + k * tb_count_params(param->fields), anchors);
     lua_rawseti(L, -2, (lua_Integer)k + 1);
   }
 }
@@ -90,7 +101,8 @@ static void describe(lua_State *L, const tb_param *param) {
   if (param->type == TB_RECORDS) tb_push_params(L, param->fields), lua_setfield(L, -2, "fields");
   if (param->type != TB_CHOICE) return;
   lua_newtable(L);
-  for (size_t k = 0; param->choices[k]; k++) lua_pushstring(L, param->choices[k]), lua_rawseti(L, -2, (lua_Integer)k + 1);
+  for (size_t k = 0; param->choices[k]; k++)
+    lua_pushstring(L, param->choices[k]), lua_rawseti(L, -2, (lua_Integer)k + 1);
   lua_setfield(L, -2, "choices");
 }
 

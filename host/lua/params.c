@@ -94,7 +94,8 @@ static void read_array(lua_State *L, const tb_name *name, const tb_param *param,
     lua_rawgeti(L, -1, k), read_numbers(L, TB_ITEM(name, k), param, width, numbers);
 }
 
-static void read_records(lua_State *L, const tb_name *name, const tb_param *param, tb_value *value, tb_reading *reading) {
+static void read_records(lua_State *L, const tb_name *name, const tb_param *param, tb_value *value,
+                         tb_reading *reading) {
   const size_t width = tb_count_params(param->fields);
   value->count = list_length(L, name, param);
   tb_value *records = allocate(L, reading, value->count * width * sizeof *records);
@@ -155,10 +156,14 @@ static void read_value(lua_State *L, const tb_name *name, const tb_param *param,
 static void read_field(lua_State *L, int index, const tb_name *name, const tb_param *param, tb_value *value,
                        tb_reading *reading) {
   value->given = lua_getfield(L, index, param->name) != LUA_TNIL;
-  if (value->given) read_value(L, name, param, value, reading);
-  else if (param->flags & TB_REQUIRED) tb_refuse(L, name, param->help ? "is missing (%s)" : "is missing", param->help);
-  else if (param->type == TB_ORIENTATION) value->quaternion[0] = 1;
-  else if (param->type <= TB_CHOICE) value->number = param->preset;
+  if (value->given)
+    read_value(L, name, param, value, reading);
+  else if (param->flags & TB_REQUIRED)
+    tb_refuse(L, name, param->help ? "is missing (%s)" : "is missing", param->help);
+  else if (param->type == TB_ORIENTATION)
+    value->quaternion[0] = 1;
+  else if (param->type <= TB_CHOICE)
+    value->number = param->preset;
   lua_pop(L, 1);
 }
 

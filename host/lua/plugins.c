@@ -5,7 +5,9 @@
 
 const tb_class tb_code_class = {.name = "code"};
 
-static void set_text(lua_State *L, const char *key, const char *text) { lua_pushstring(L, text), lua_setfield(L, -2, key); }
+static void set_text(lua_State *L, const char *key, const char *text) {
+  lua_pushstring(L, text), lua_setfield(L, -2, key);
+}
 static void set_flag(lua_State *L, const char *key, bool flag) { lua_pushboolean(L, flag), lua_setfield(L, -2, key); }
 
 static void set_order(lua_State *L, const char *key, double order) {
@@ -35,7 +37,8 @@ static void describe_claims(lua_State *L, double order, double free_order, uint3
 static const char *describe_integrator(lua_State *L, const tb_code *code) {
   const tb_integrator *it = &code->integrator;
   describe_claims(L, it->order, it->free_order, it->flags, it->attitude == TB_HOLDS_MATRIX);
-  const char *fault = describe_common(L, it->flags & TB_TEMPLATE ? "template" : "integrator", it->name, it->summary, it->params, 0);
+  const char *fault =
+      describe_common(L, it->flags & TB_TEMPLATE ? "template" : "integrator", it->name, it->summary, it->params, 0);
   if (it->attitude > TB_HOLDS_MATRIX) return "its attitude is neither a quaternion nor a matrix";
   return it->advance[TB_BASELINE] ? fault : "it has no baseline kernel";
 }
@@ -82,7 +85,8 @@ static const char *push_entry(lua_State *L, const tb_entry *entry) {
     lua_setfield(L, -2, "code");
     const size_t size = *(const size_t *)entry->record;
     code->kind = kind;
-    memcpy((char *)code + offsetof(tb_code, integrator), entry->record, size < interfaces[kind].size ? size : interfaces[kind].size);
+    memcpy((char *)code + offsetof(tb_code, integrator), entry->record,
+           size < interfaces[kind].size ? size : interfaces[kind].size);
     return interfaces[kind].describe(L, code);
   }
   lua_pushfstring(L, "%s, revision %d", entry->interface, (int)entry->revision), lua_setfield(L, -2, "unknown");

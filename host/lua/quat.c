@@ -1,4 +1,5 @@
-/* tumble.quat. A quaternion keeps its length, so that methods in Lua can add and scale them; as a turn it is made unit. */
+/* tumble.quat. A quaternion keeps its length, so that methods in Lua can add and scale them; as a turn it is made unit.
+ */
 #include "lua/module.h"
 #include "lua/values.h"
 
@@ -111,16 +112,29 @@ static int angle_to(lua_State *L) {
 
 const tb_class tb_quat_class = {
     .name = "quat",
-    .metamethods = (const luaL_Reg[]){{"__add", add}, {"__sub", subtract}, {"__unm", negate}, {"__mul", multiply},
-                                      {"__div", divide}, {"__eq", equal}, {"__tostring", to_string}, {0}},
-    .methods = (const luaL_Reg[]){{"conjugate", conjugate}, {"matrix", matrix}, {"log", logarithm}, {"angle_to", angle_to},
-                                  {"norm", norm}, {"unit", unit}, {"unpack", unpack}, {0}},
+    .metamethods = (const luaL_Reg[]){{"__add", add},
+                                      {"__sub", subtract},
+                                      {"__unm", negate},
+                                      {"__mul", multiply},
+                                      {"__div", divide},
+                                      {"__eq", equal},
+                                      {"__tostring", to_string},
+                                      {0}},
+    .methods = (const luaL_Reg[]){{"conjugate", conjugate},
+                                  {"matrix", matrix},
+                                  {"log", logarithm},
+                                  {"angle_to", angle_to},
+                                  {"norm", norm},
+                                  {"unit", unit},
+                                  {"unpack", unpack},
+                                  {0}},
     .fields = (const tb_field[]){{"w", get_w}, {"x", get_x}, {"y", get_y}, {"z", get_z}, {0}},
     .value = true,
 };
 
 void tb_open_quat(lua_State *L) {
-  static const luaL_Reg makers[] = {{"axis_angle", axis_angle}, {"exp", exponential}, {"from_matrix", from_matrix}, {0}};
+  static const luaL_Reg makers[] = {
+      {"axis_angle", axis_angle}, {"exp", exponential}, {"from_matrix", from_matrix}, {0}};
   tb_define_class(L, &tb_quat_class);
   luaL_newlib(L, makers);
   lua_newtable(L);

@@ -18,8 +18,10 @@ static void push_state(lua_State *L, const scripted_step *step, size_t i) {
   lua_createtable(L, 0, 6);
   tb_push_vec(L, y->x), lua_setfield(L, -2, "position");
   tb_push_vec(L, y->v), lua_setfield(L, -2, "velocity");
-  if (step->c->attitude == TB_MATRIX) tb_push_mat(L, tb_compose(y->R, tb_transpose(tb_matrix(body->frame))));
-  else tb_push_quat(L, tb_user_orientation(body, y->q));
+  if (step->c->attitude == TB_MATRIX)
+    tb_push_mat(L, tb_compose(y->R, tb_transpose(tb_matrix(body->frame))));
+  else
+    tb_push_quat(L, tb_user_orientation(body, y->q));
   lua_setfield(L, -2, "orientation");
   tb_push_vec(L, tb_to_user(body, y->w)), lua_setfield(L, -2, "body_rates");
   lua_pushnumber(L, body->mass), lua_setfield(L, -2, "mass");
@@ -116,8 +118,10 @@ TB_INLINE void step(tb_context *c, double t, double h, tb_state *y) {
   world->scripted = &current;
   lua_pushcfunction(world->L, call_script), lua_pushlightuserdata(world->L, &current);
   lua_pushvalue(world->L, 1); /* the world, in the frame of world:step */
-  if (tb_call_in_step(world, 2) == TB_OK) memcpy(y, u, c->n * sizeof *y);
-  else tb_fail(c, TB_FAILED, "");
+  if (tb_call_in_step(world, 2) == TB_OK)
+    memcpy(y, u, c->n * sizeof *y);
+  else
+    tb_fail(c, TB_FAILED, "");
   world->scripted = NULL;
 }
 

@@ -5,7 +5,9 @@
 /* A compound may use one part twice, so its surface can grow far faster than the script that builds it. */
 static const double MOST_DEPTH = 4096, MOST_PIECES = 1e7, MOST_TRIANGLES = 3e7;
 
-static bool can_be_walked(const tb_lua_shape *shape) { return shape->depth <= MOST_DEPTH && shape->pieces <= MOST_PIECES; }
+static bool can_be_walked(const tb_lua_shape *shape) {
+  return shape->depth <= MOST_DEPTH && shape->pieces <= MOST_PIECES;
+}
 
 static int surface(const tb_solid *solid, tb_sink *sink) {
   const tb_lua_shape *shape = (const tb_lua_shape *)solid;
@@ -83,8 +85,13 @@ static int make(lua_State *L) {
   tb_read_params(L, 2, TB_CALL(kind->name), kind->params, shape->args, &reading);
 
   char message[TB_MESSAGE] = "";
-  shape->solid = (tb_solid){.size = sizeof(tb_solid), .args = shape->args, .surface = surface, .reach = reach,
-                            .keep = keep, .warn = warn, .message = message};
+  shape->solid = (tb_solid){.size = sizeof(tb_solid),
+                            .args = shape->args,
+                            .surface = surface,
+                            .reach = reach,
+                            .keep = keep,
+                            .warn = warn,
+                            .message = message};
   shape->kind = kind, shape->depth = reading.depth + 1, shape->pieces = reading.pieces + 1, shape->L = L;
   const int status = kind->measure(&shape->solid);
   shape->L = NULL, shape->solid.message = NULL;
@@ -109,7 +116,8 @@ static tb_vec offset_of(lua_State *L, int index, const tb_solid *solid, const ch
 
 static int inertia_about(lua_State *L) {
   const tb_solid *solid = &self(L, 1)->solid;
-  return tb_push_mat(L, tb_shift_inertia(tb_mat_of(solid->inertia), solid->mass, offset_of(L, 2, solid, "inertia_about")));
+  return tb_push_mat(L,
+                     tb_shift_inertia(tb_mat_of(solid->inertia), solid->mass, offset_of(L, 2, solid, "inertia_about")));
 }
 
 /* From the distance to the line, so that a point far along it costs no digits. */
@@ -172,10 +180,18 @@ static int to_string(lua_State *L) {
 const tb_class tb_shape_class = {
     .name = "shape",
     .metamethods = (const luaL_Reg[]){{"__tostring", to_string}, {0}},
-    .methods = (const luaL_Reg[]){{"inertia_about", inertia_about}, {"moment", moment}, {"principal", principal},
-                                  {"bounds", bounds}, {"triangles", triangles}, {0}},
-    .fields = (const tb_field[]){{"kind", get_kind}, {"mass", get_mass}, {"volume", get_volume}, {"center", get_center},
-                                 {"inertia", get_inertia}, {0}},
+    .methods = (const luaL_Reg[]){{"inertia_about", inertia_about},
+                                  {"moment", moment},
+                                  {"principal", principal},
+                                  {"bounds", bounds},
+                                  {"triangles", triangles},
+                                  {0}},
+    .fields = (const tb_field[]){{"kind", get_kind},
+                                 {"mass", get_mass},
+                                 {"volume", get_volume},
+                                 {"center", get_center},
+                                 {"inertia", get_inertia},
+                                 {0}},
     .value = true,
 };
 

@@ -22,8 +22,10 @@ int tb_call_in_step(tb_lua_world *world, int arguments) {
   if (lua_pcall(L, arguments, 0, 0) == LUA_OK) return TB_OK;
   lua_rawgetp(L, LUA_REGISTRYINDEX, world);
   lua_insert(L, -2);
-  if (world->raised) lua_pop(L, 1); /* the first error stands */
-  else lua_setfield(L, -2, "error");
+  if (world->raised)
+    lua_pop(L, 1); /* the first error stands */
+  else
+    lua_setfield(L, -2, "error");
   lua_pop(L, 1);
   world->raised = true;
   return TB_FAILED;

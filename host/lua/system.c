@@ -73,8 +73,13 @@ static void push_home(lua_State *L) {
 
 void tb_open_system(lua_State *L) {
   static const luaL_Reg functions[] = {
-      {"clock", monotonic_clock}, {"glob", match_paths},   {"realpath", real_path}, {"stat", describe_file},
-      {"mkdir", make_folder},     {"isatty", is_terminal}, {0},
+      {"clock", monotonic_clock},
+      {"glob", match_paths},
+      {"realpath", real_path},
+      {"stat", describe_file},
+      {"mkdir", make_folder},
+      {"isatty", is_terminal},
+      {0},
   };
   luaL_setfuncs(L, functions, 0);
   push_home(L), lua_setfield(L, -2, "home");

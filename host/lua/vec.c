@@ -76,13 +76,23 @@ static int unpack(lua_State *L) {
   return 3;
 }
 
-static int check_number(lua_State *L) { return tb_to_number(L, 2, TB_KEY(NULL, lua_tostring(L, 1))), lua_settop(L, 2), 1; }
+static int check_number(lua_State *L) {
+  return tb_to_number(L, 2, TB_KEY(NULL, lua_tostring(L, 1))), lua_settop(L, 2), 1;
+}
 
 const tb_class tb_vec_class = {
     .name = "vec",
-    .metamethods = (const luaL_Reg[]){{"__add", add}, {"__sub", subtract}, {"__unm", negate}, {"__mul", multiply},
-                                      {"__div", divide}, {"__eq", equal}, {"__len", length}, {"__tostring", to_string}, {0}},
-    .methods = (const luaL_Reg[]){{"dot", dot}, {"cross", cross}, {"norm", norm}, {"unit", unit}, {"unpack", unpack}, {0}},
+    .metamethods = (const luaL_Reg[]){{"__add", add},
+                                      {"__sub", subtract},
+                                      {"__unm", negate},
+                                      {"__mul", multiply},
+                                      {"__div", divide},
+                                      {"__eq", equal},
+                                      {"__len", length},
+                                      {"__tostring", to_string},
+                                      {0}},
+    .methods =
+        (const luaL_Reg[]){{"dot", dot}, {"cross", cross}, {"norm", norm}, {"unit", unit}, {"unpack", unpack}, {0}},
     .fields = (const tb_field[]){{"x", get_x}, {"y", get_y}, {"z", get_z}, {0}},
     .item = item,
     .value = true,

@@ -69,7 +69,8 @@ static int set_gravity(lua_State *L) {
 static int set_threads(lua_State *L) {
   tb_world *core = &tb_check_world(L, 2, TB_MAY_CHANGE, "change the threads")->core;
   const lua_Integer threads = lua_type(L, 3) == LUA_TNUMBER ? lua_tointeger(L, 3) : 0;
-  if (threads < 1 || threads > TB_MOST_THREADS) tb_must_be(L, 3, TB_KEY(NULL, "threads"), "a whole number from 1 to 1024");
+  if (threads < 1 || threads > TB_MOST_THREADS)
+    tb_must_be(L, 3, TB_KEY(NULL, "threads"), "a whole number from 1 to 1024");
   core->machine.threads = (int)threads;
   return 0;
 }
@@ -174,7 +175,7 @@ const tb_class tb_world_class = {
 
 void tb_open_world(lua_State *L) {
   static const luaL_Reg functions[] = {
-      {"world", make}, {"own", own},       {"restricted", restricted},   {"mark", mark},
+      {"world", make},    {"own", own},       {"restricted", restricted},   {"mark", mark},
       {"forget", forget}, {"totals", totals}, {"remove_body", remove_body}, {0},
   };
   tb_define_class(L, &tb_world_class);

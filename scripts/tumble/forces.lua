@@ -27,7 +27,9 @@ local function entry_for(world, own, force, options)
   end
   local about = { native.about_force(force) }
   if not about[1] then input.refuse("add_force takes a function or one of tumble.force, got %s", input.show(force)) end
-  if options ~= nil then input.refuse("add_force: options go with a function, and the %s has its own potential", force) end
+  if options ~= nil then
+    input.refuse("add_force: options go with a function, and the %s has its own potential", force)
+  end
   for k = 3, #about do
     local home, present = native.about_body(about[k])
     if home ~= world then input.refuse("add_force: the %s acts on a body of another world", force) end
@@ -64,7 +66,9 @@ end
 function forces.live(own)
   local live = {}
   for _, entry in ipairs(own.entries) do
-    if own.entry_of[entry.handle] == entry and (not own.lost_body or has_its_bodies(entry)) then live[#live + 1] = entry end
+    if own.entry_of[entry.handle] == entry and (not own.lost_body or has_its_bodies(entry)) then
+      live[#live + 1] = entry
+    end
   end
   return live
 end
@@ -94,10 +98,12 @@ function forces.hand_over(world, own)
   local live, applied, functions, potentials = forces.live(own), {}, {}, {}
   for _, entry in ipairs(live) do
     entry.force = entry.force and current(entry.force)
-    applied[#applied + 1], functions[#functions + 1], potentials[#potentials + 1] = entry.force, entry.apply, entry.potential
+    applied[#applied + 1], functions[#functions + 1], potentials[#potentials + 1] =
+      entry.force, entry.apply, entry.potential
   end
   native.set_forces(world, applied, #functions > 0)
-  own.entries, own.applied, own.apply, own.potentials, own.lost_body = live, applied, in_turn(functions), potentials, false
+  own.entries, own.applied, own.apply, own.potentials, own.lost_body =
+    live, applied, in_turn(functions), potentials, false
 end
 
 ---The potentials that came with functions. The world must have no changes waiting.

@@ -71,9 +71,12 @@ end
 local function tableau(fields)
   input.fields("tableau", fields, { "name", "summary", "order", "free_order", "a", "b", "attitude" })
   local record = record_of(fields, "a Butcher tableau")
-  local form = fields.attitude == nil and "quat" or input.choice("attitude", fields.attitude, { "quat", "matrix", "lie" })
+  local form = fields.attitude == nil and "quat"
+    or input.choice("attitude", fields.attitude, { "quat", "matrix", "lie" })
   local stages, a, b = #list_of("a", fields.a), {}, {}
-  if stages < 1 or stages > MOST_STAGES then input.refuse("a must have from 1 to %d rows, got %d", MOST_STAGES, stages) end
+  if stages < 1 or stages > MOST_STAGES then
+    input.refuse("a must have from 1 to %d rows, got %d", MOST_STAGES, stages)
+  end
   if #list_of("b", fields.b) ~= stages then
     input.refuse("b must have a weight for each of the %d rows of a, whose first is {}; got %d", stages, #fields.b)
   end

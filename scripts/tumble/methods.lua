@@ -62,7 +62,8 @@ function methods.parse(text)
   return method
 end
 
-local components = { ["tumble.vec"] = { 1, 2, 3 }, ["tumble.mat"] = { 1, 2, 3 }, ["tumble.quat"] = { "w", "x", "y", "z" } }
+local components =
+  { ["tumble.vec"] = { 1, 2, 3 }, ["tumble.mat"] = { 1, 2, 3 }, ["tumble.quat"] = { "w", "x", "y", "z" } }
 
 ---An option as a result can save it.
 ---@param value any
@@ -156,8 +157,11 @@ function methods.resolve(method)
   end
   local record = plugins.find("integrator", method[1])
   local name, own = record.name, own_options(record, method)
-  local float32 = method.storage ~= nil and input.choice("storage", method.storage, { "float32", "float64" }) == "float32"
-  if method.label ~= nil and input.typed("label", method.label, "string") == "" then input.refuse "label must not be empty" end
+  local float32 = method.storage ~= nil
+    and input.choice("storage", method.storage, { "float32", "float64" }) == "float32"
+  if method.label ~= nil and input.typed("label", method.label, "string") == "" then
+    input.refuse "label must not be empty"
+  end
 
   local code = record.template and plugins.find("template", record.template).code or record.code
   local made = native.method(code or record.attitude, name, record.fixed or code and own or {}, float32)

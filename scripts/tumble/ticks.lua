@@ -50,7 +50,9 @@ local function fire_due(world, own)
   for _, tick in ipairs(own.ticks) do
     local gap, slack = wait(tick, now)
     if gap <= slack then
-      if tick.period <= 4 * slack then input.refuse("every: a period of %g is lost in rounding at time %g", tick.period, now) end
+      if tick.period <= 4 * slack then
+        input.refuse("every: a period of %g is lost in rounding at time %g", tick.period, now)
+      end
       fire(world, tick)
       return fire_due(world, own)
     end

@@ -76,7 +76,9 @@ local world = { run = require "tumble.run" }
 
 ---@param self tumble.World
 ---@param method tumble.Method
-function world.set_integrator(self, method) use(self, native.own(self, "change", "swap the integrator"), methods.resolve(method)) end
+function world.set_integrator(self, method)
+  use(self, native.own(self, "change", "swap the integrator"), methods.resolve(method))
+end
 
 ---@param self tumble.World
 ---@param force tumble.Force|function
@@ -189,7 +191,9 @@ return function(fields)
   }
   local self = native.world(own, fields.planar ~= nil and input.typed("planar", fields.planar, "boolean"))
   use(self, own, method)
-  if fields.gravity ~= nil then self.gravity = fields.gravity --[[@as tumble.Vec]] end
+  if fields.gravity ~= nil then
+    self.gravity = fields.gravity --[[@as tumble.Vec]]
+  end
   alive[self] = own
   return self
 end
