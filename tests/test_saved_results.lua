@@ -1,0 +1,35 @@
+-- Every release opens the results that earlier ones saved. The files in saved/ are never written again.
+local lu, tumble, s = require "luaunit", require "tumble", require "support"
+local T = {}
+
+local function path(name) return ("%s/tests/saved/%s.json"):format(s.root, name) end
+
+-- Later releases may add fields, so only what the file has is compared.
+local function contains(value, part, where)
+  if type(part) ~= "table" then return lu.assertEquals(value, part, where) end
+  lu.assertIsTable(value, where)
+  for key, item in pairs(part) do
+    contains(value[key], item, where .. "." .. key)
+  end
+end
+
+for name, rows in pairs { compare = 0, drift = 0, advise = 0, advise_step = 0 } do
+  T["test a saved result of format 1 opens whole: " .. name] = function()
+    local result, decode = tumble.load_result(path(name)), require("tumble.native").json_decode
+    for _, extension in ipairs { "json", "csv", "tex", "svg", "html" } do
+      result:save("again." .. extension)
+    end
+    contains(decode(s.read "again.json"), decode(s.read(path(name))), name)
+    lu.assertEquals(#s.lines(s.read "again.csv"), 1 + rows)
+    for _, text in ipairs { tostring(result), s.read "again.tex":gsub("\\_", "_"), s.read "again.svg", s.read "again.html" } do
+      for _, list in ipairs { result.methods or result.ranking, result.failed } do
+        for _, method in ipairs(list) do
+          lu.assertStrContains(text, method.name)
+        end
+      end
+    end
+    s.succeeds(("tumble report %s %s"):format(s.quote(path(name)), s.quote(path(name))))
+  end
+end
+
+return T

@@ -1,0 +1,125 @@
+local lu, tumble, s = require "luaunit", require "tumble", require "support"
+local json = require "tumble.output.json"
+local T = {}
+
+local function records(text)
+  local rows, names = {}, nil
+  for _, line in ipairs(s.lines(text)) do
+    local cells = {}
+    for cell in line:gmatch "[^,]+" do
+      cells[#cells + 1] = tonumber(cell) or cell
+    end
+    if names then
+      rows[#rows + 1] = {}
+      for i, name in ipairs(names) do
+        rows[#rows][name] = cells[i]
+      end
+    end
+    names = names or cells
+  end
+  return rows
+end
+
+local function simulate(arguments) return records(s.succeeds("tumble simulate --format csv " .. arguments)) end
+
+local function column(rows, name)
+  local values = {}
+  for i, row in ipairs(rows) do
+    values[i] = row[name]
+  end
+  return values
+end
+
+local function falling()
+  s.write("fall.lua", "return { duration = 1, gravity = { 0, 0, -8 }, build = function(w) w:add { mass = 1 } end }")
+  return "fall.lua "
+end
+
+T["test rows come at the start, every N steps and at the end"] = function()
+  local rows = simulate(falling() .. "--dt 0.25 --duration 1.375 --every 2")
+  lu.assertEquals(column(rows, "time"), { 0, 0.5, 1, 1.375 })
+  for _, row in ipairs(rows) do
+    s.near({ row.z, row.vz, row.qw }, { -4 * row.time ^ 2, -8 * row.time, 1 }, 1e-14, "the fall")
+  end
+  lu.assertEquals(#simulate(falling() .. "--dt 0.1 --duration 0.3"), 4)
+end
+
+T["test each column holds what its name says, bit for bit"] = function()
+  local row = simulate("satellite --method euler_matrix --dt 0.125 --duration 1")[9]
+  local world = require("tumble.scene").build(tumble.scene "satellite", "euler_matrix")
+  world:step(0.125, 8)
+  local body = world.bodies[1]
+  for prefix, field in pairs { [""] = "position", v = "velocity", w = "angular_velocity", rate_ = "body_rates", q = "orientation" } do
+    lu.assertEquals({ row[prefix .. "x"], row[prefix .. "y"], row[prefix .. "z"] }, { body[field].x, body[field].y, body[field].z })
+  end
+  lu.assertEquals({ row.r12, row.r31, row.method }, { body.raw_matrix[1][2], body.raw_matrix[3][1], "euler_matrix" })
+end
+
+-- Each step of explicit Euler leaves a falling body g h^2 / 2 too high, and RK4 adds nothing to that.
+T["test a swap between two steps happens at its own time, and leaves the rows where they were"] = function()
+  local rows = simulate(falling() .. "--method euler_quat --dt 0.25 --swap 0.75:euler_matrix --swap 3/8:rk4_quat")
+  lu.assertEquals(column(rows, "time"), { 0, 0.25, 0.5, 0.75, 1 })
+  lu.assertEquals(column(rows, "method"), { "euler_quat", "euler_quat", "rk4_quat", "rk4_quat", "euler_matrix" })
+  s.near(rows[5].z, -4 + 4 * (0.25 ^ 2 + 0.125 ^ 2 + 0.25 ^ 2), 1e-14, "the height")
+end
+
+T["test several methods and several files get the same rows"] = function()
+  local printed = s.succeeds "tumble simulate spring_pair --methods euler_quat,rk4_quat --dt 0.01 --duration 0.02 --out a.csv --out a.json"
+  local rows, document = records(s.read "a.csv"), json.decode(s.read "a.json")
+  lu.assertEquals({ printed, #rows, #document.rows, document.status }, { "", 12, 12, "ok" })
+  for i, row in ipairs(rows) do
+    lu.assertEquals({ row.body, row.method }, { 2 - i % 2, i <= 6 and "euler_quat" or "rk4_quat" })
+    for k, name in ipairs(document.columns) do
+      lu.assertEquals(document.rows[i][k], row[name])
+    end
+  end
+end
+
+T["test a run that diverges keeps its rows and fails"] = function()
+  s.fails("tumble simulate tumbler --method euler_quat --dt 1 --duration 1000 --out lost.json", 1, "euler_quat")
+  local document = json.decode(s.read "lost.json")
+  lu.assertEquals(document.status, "diverged")
+  lu.assertTrue(#document.rows > 3 and #document.rows < 1000)
+end
+
+T["test a mistake in the scene leaves the old file whole"] = function()
+  s.write("kept.csv", "old")
+  s.write("wrong.lua", [[return { duration = 1, dt = 0.1, build = function(world)
+    world:add { mass = 1 }
+    world:add_force(function(t) assert(t < 0.5, "too late") end)
+  end }]])
+  s.fails("tumble simulate wrong.lua --out kept.csv", 1, "too late")
+  lu.assertEquals({ s.read "kept.csv", (s.succeeds "find . -name '.tumble-*'") }, { "old", "" })
+end
+
+T["test rows are streamed, and none is kept"] = function()
+  lu.assertEquals(#s.lines(s.succeeds "tumble simulate tumbler --duration 1e9 | head -n 100"), 100)
+  s.write("heap.lua", [[return { duration = 4, dt = 0.001, build = function(world)
+    world:add { mass = 1, inertia = { 1, 2, 2.5 }, body_rates = { 1, 1, 1 } }
+    world:every(1.5, function() collectgarbage() print(collectgarbage "count") end)
+  end }]])
+  local kilobytes = s.lines(s.succeeds "tumble simulate heap.lua --out heap.csv --out heap.json")
+  s.near(tonumber(kilobytes[3]), tonumber(kilobytes[2]), 8, "the heap after 1500 more rows")
+end
+
+T["test a full disk is reported"] = function()
+  s.fails("tumble simulate tumbler --duration 1e9 > /dev/full", 1, "space")
+end
+
+T["test a wrong call names its cause"] = function()
+  for arguments, cause in pairs {
+    ["--swap rk4_quat"] = "TIME:METHOD",
+    ["--swap 1:rk4_qaut"] = "rk4_quat",
+    ["--swap 10:rk4_quat"] = "outside the run",
+    ["--swap 1:rk4_quat --swap 1.0:euler_quat"] = "twice",
+    ["--every 0"] = "--every",
+    ["--dt 1e-20"] = "1e12",
+    ["--method rk4_quat --methods euler_quat"] = "not both",
+    ["--out path.svg"] = "svg",
+    [falling()] = "--dt",
+  } do
+    s.fails("tumble simulate " .. arguments, 2, cause)
+  end
+end
+
+return T
