@@ -40,7 +40,9 @@ for i, topic in ipairs(topics) do
   suites[i] = { topic, require("test_" .. topic) }
 end
 local runner = lu.LuaUnit.new()
-runner:runSuiteByInstances(suites, "--output", "text", table.unpack(options))
+-- runSuiteByInstances passes on only one word of its options.
+runner:initFromArguments("--output", "text", table.unpack(options))
+runner:internalRunSuiteByInstances(suites)
 local passed, failed = runner.result.successCount, runner.result.notSuccessCount
 print(("%d passed, %d failed"):format(passed, failed))
 os.exit(failed == 0 and passed > 0, true)
