@@ -69,7 +69,7 @@ methods.save = native.public(function(self, path, options)
   local fine, problem = result.check_destination(input.typed("path", path, "string"))
   if not fine then input.refuse("%s", problem) end
   local extension = file.extension(path)
-  file.save(path, WRITERS[extension](self, require("tumble.output.settings").check(options, self.kind), extension))
+  file.save(path, WRITERS[extension](self, require("tumble.output.settings").check(options, self), extension))
 end)
 
 local Result = {

@@ -1,6 +1,5 @@
 -- What the plot of a result shows: its curves and axes. chart.lua draws it.
 local axis = require "tumble.output.axis"
-local input = require "tumble.input"
 local settings = require "tumble.output.settings"
 local words = require "tumble.output.words"
 
@@ -67,7 +66,7 @@ end
 ---@param options tumble.SaveOptions
 ---@return tumble.Figure
 local function compare(result, options)
-  local x, y = options.x or "dt", input.choice("y", options.y or result.quantity, words.quantities)
+  local x, y = options.x or "dt", options.y or result.quantity
   local curves = {}
   for i, method in ipairs(result.methods) do
     local curve =
@@ -114,7 +113,7 @@ end
 ---@param options tumble.SaveOptions
 ---@return tumble.Figure
 local function drift(result, options)
-  local y = input.choice("y", options.y or "energy", words.followed(result))
+  local y = options.y or "energy"
   local curves = {}
   for i, method in ipairs(result.methods) do
     local points = series_points(method.series.time, method.series[y], options, result.duration)
@@ -135,7 +134,7 @@ end
 ---@return tumble.Figure
 local function advise(result, options)
   local x = options.x or not options.y and not result.dt and "seconds" or nil
-  local y = not x and options.y and input.choice("y", options.y, words.quantities) or nil
+  local y = not x and options.y or nil
   local log, rows, values = settings.is_log(options, "advise", "x"), {}, {}
   for i, entry in ipairs(result.ranking) do
     local value = entry[x] or entry.error[y] or entry.worst
