@@ -32,9 +32,13 @@ end
 ---Makes an argparse converter from one of the readers in tumble.spelling.
 ---@param name string the option
 ---@param read fun(name: string, text: string): any
----@return fun(text: string): any
-function options.converter(name, read)
-  return function(text) return options.usage(read, name, text) end
+---@return fun(text: string): any, string?
+local function converter(name, read)
+  return function(text)
+    local ok, value = pcall(read, name, text)
+    if ok then return value end
+    return nil, tostring(value)
+  end
 end
 
 ---@param parser table
@@ -45,7 +49,7 @@ end
 ---@return table option
 function options.value(parser, name, placeholder, help, read)
   local option = parser:option(name, help):argname(placeholder):overwrite(false)
-  return read and option:convert(options.converter(name, read)) or option
+  return read and option:convert(converter(name, read)) or option
 end
 
 ---@param parser table
