@@ -77,7 +77,7 @@ tests["test line ends, letter case, encodings and decimal commas change nothing"
       utf16be = utf16(text, ">I2"),
       commas = edited(text, "0%.5", "0,5"),
       ["bare points"] = edited(text, "0%.5", ".5"),
-      exponents = edited(text, " 0%.5", " +5.E-001"),
+      exponents = edited(text, "(%s)0%.5", "%1+5.E-001"),
     } do
       is_brick(name .. "." .. extension, bytes)
     end
@@ -91,6 +91,7 @@ tests["test what is not geometry is passed over"] = function()
   local textured = OBJ:gsub("f [^\n]*", function(line) return "usemtl a b\ng side\n" .. line:gsub("%d", "%0/1/9") end)
   is_brick("textured.obj", "# caf\xE9 in C:\\parts\\\nmtllib absent.mtl\nvt 0 0\n" .. textured .. "l 1 2\n")
   is_brick("coloured.obj", edited(OBJ, "v [^\n]*", "%0 1 0.5 0 # a corner") .. "v 99 99 99\n")
+  is_brick("weighted.obj", edited(OBJ, "v [^\n]*", "%0 1.000"))
   is_brick("joined.obj", edited(OBJ, "f 1 ", "f -8 \\\r\n "))
   is_brick("edges.ply", edited(PLY, "end_header", "element edge 1\nproperty int a\nproperty int b\n%0") .. "0 1\n")
 end
@@ -145,11 +146,11 @@ end
 tests["test a star of many corners has its volume in every format"] = function()
   local n, points = 3000, {}
   for i = 1, n do
-    points[i] = { (1 + i % 2) * math.cos(2 * math.pi * i / n), (1 + i % 2) * math.sin(2 * math.pi * i / n) }
+    points[i] = { (2 + i % 2 / 8) * math.cos(2 * math.pi * i / n), (2 + i % 2 / 8) * math.sin(2 * math.pi * i / n) }
   end
   local star = files.prism(points)
   for name, write in pairs { ["star.obj"] = obj, ["star.stl"] = files.text_stl, ["star.glb"] = files.glb } do
-    near(read(name, write(star)).volume, 2 * n * math.sin(2 * math.pi / n), 1e-5, name)
+    near(read(name, write(star)).volume, 2 * 2.125 * n * math.sin(2 * math.pi / n), 1e-5, name)
   end
 end
 
@@ -208,6 +209,7 @@ tests["test a damaged file is refused with its fault"] = function()
     { "line 1 has 'nan'", "a.obj", edited(OBJ, "%-0%.5", "nan", 1) },
     { "line 1 lacks a number", "a.obj", edited(OBJ, " 2\n", "\n", 1) },
     { "line 1 has '2'", "a.obj", edited(OBJ, "0%.5", "0. 5", 1) },
+    { "'1,000' in place of a number with a decimal point", "a.obj", OBJ .. "v 1,000 0 0\n" },
     { "vertex 9 of 8", "a.obj", OBJ .. "f 1 2 9\n" },
     { "counted from 1", "a.obj", OBJ .. "f 0 1 2\n" },
     { "free-form", "a.obj", OBJ .. "cstype bspline\nsurf 0 1 0 1 1 2 3 4\n" },

@@ -49,7 +49,7 @@ static int check_precision(const mesh *m, integrals sum) {
                   "encloses no volume that can be measured: it is flat, its shells wind opposite ways, or it lies "
                   "too far away. %s",
                   advice);
-  if (share > 1e-4) caution(m, "has a volume that rounding may have changed by %.1g%%. %s", 100 * share, advice);
+  if (share > 1e-4) caution(m, "has a volume that rounding may have changed by up to %.2g%%. %s", 100 * share, advice);
   return TB_OK;
 }
 

@@ -17,12 +17,12 @@
 #include <unistd.h>
 
 #include "../ears.h"
-#include "child.h"
+#include "screen.h"
 
 enum { LARGEST_FILE = 1 << 30 };
 
 static const struct format {
-  const char *name; /* under which Assimp sees the file, whatever the user calls it */
+  const char *name;
   void (*screen)(document *file);
 } formats[] = {
     {"mesh.stl", screen_stl},   {"mesh.obj", screen_obj},  {"mesh.ply", screen_ply},
@@ -31,7 +31,7 @@ static const struct format {
 
 typedef struct {
   const char *path;
-  const struct format *format;
+  const char *name; /* under which Assimp sees the file, whatever the user calls it */
   document file;
   size_t bytes, faces;           /* loaded and written so far */
   struct rlimit seconds, memory; /* as inherited */
@@ -156,7 +156,7 @@ static struct aiFile *stream_open(struct aiFileIO *io, const char *name, const c
   stream *s = malloc(sizeof *s);
   if (!s) run_out_of_memory(r->result);
   *s = (stream){{stream_read, NULL, stream_tell, stream_size, stream_seek},
-                strcmp(name, r->format->name) == 0 ? r->file : load_buffer(r, name)};
+                strcmp(name, r->name) == 0 ? r->file : load_buffer(r, name)};
   return &s->calls;
 }
 
@@ -167,7 +167,7 @@ static const struct aiScene *ask_assimp(reader *r) {
   __typeof__(aiGetErrorString) *last_error = dlsym(assimp, "aiGetErrorString");
   begin_rationing(r);
   const struct aiScene *scene =
-      import_file(r->format->name, 0, &(struct aiFileIO){stream_open, stream_close, (char *)r});
+      import_file(r->name, 0, &(struct aiFileIO){stream_open, stream_close, (char *)r});
   if (scene) return scene;
   if (strstr(last_error(), "bad_alloc")) give_up(r->result, "is damaged or too large: Assimp ran out of memory");
   give_up(r->result, "is damaged, or of a kind that Assimp cannot read: %s", last_error());
@@ -266,8 +266,9 @@ void import(const char *path, FILE *out, outcome *result) {
   detach();
   reader r = {.path = path, .out = out, .result = result};
   r.file = load(&r, path, "");
-  r.format = format_of(&r);
-  r.format->screen(&r.file);
+  const struct format *format = format_of(&r);
+  format->screen(&r.file);
+  r.name = format->screen != screen_gltf ? format->name : begins(&r.file, "glTF") ? "mesh.glb" : "mesh.gltf";
   const struct aiScene *scene = ask_assimp(&r);
   if (scene->mRootNode) write_node(&r, scene, scene->mRootNode, &(transform){tb_diagonal((tb_vec){1, 1, 1})});
   if (r.file.faces && r.faces != r.file.faces)

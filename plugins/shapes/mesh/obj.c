@@ -1,5 +1,16 @@
 /* Screens Wavefront OBJ. */
+#include <stdlib.h>
+
 #include "screen.h"
+
+/* A colour may follow the point, or a weight. Readers disagree on whether a weight divides it, so it must be 1. */
+static void copy_obj_vertex(scanner *s) {
+  copy_point(s, "v");
+  const word fourth = next_word(s), fifth = next_word(s), sixth = next_word(s);
+  if (!fourth.size || sixth.size) return;
+  const bool one = *fourth.at == '1' && (fourth.size == 1 || strtod(fourth.at, NULL) == 1);
+  if (fifth.size || !one) expected(s, "the end of the line, a colour or a weight of 1", fourth);
+}
 
 /* A corner is vertex/texture/normal. A negative number counts back from the latest vertex. */
 static void copy_obj_face(scanner *s, long long vertices, long long *highest) {
@@ -29,10 +40,7 @@ void screen_obj(document *file) {
   long long vertices = 0, highest = 0;
   for (word w; (w = next_word_on_any_line(&s)).size; next_line(&s)) {
     if (is(w, "v")) {
-      copy_point(&s, "v"), vertices++;
-      /* A colour may follow, or a weight, which only free-form geometry uses. Two more numbers are neither. */
-      const word fourth = next_word(&s);
-      if (next_word(&s).size && !next_word(&s).size) expected(&s, "the end of the line", fourth);
+      copy_obj_vertex(&s), vertices++;
     } else if (is(w, "f")) {
       copy_obj_face(&s, vertices, &highest);
     } else if (is(w, "surf")) {

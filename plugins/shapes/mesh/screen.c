@@ -112,7 +112,7 @@ long long whole_number(const scanner *s, word w, const char *what) {
   return strtoll(w.at, NULL, 10);
 }
 
-/* The decimal mark may be the comma that some exporters take from their locale. */
+/* The decimal mark may be the comma that some exporters take from their locale. Beside points it is no such mark. */
 void copy_coordinate(scanner *s, word w) {
   word whole = digits_at(past_sign(w.at)), fraction = {after(whole), 0};
   if (*fraction.at == '.' || (*fraction.at == ',' && is_digit(fraction.at[1]))) fraction = digits_at(fraction.at + 1);
@@ -120,6 +120,9 @@ void copy_coordinate(scanner *s, word w) {
   if (*power.at == 'e' || *power.at == 'E') power.size = after(digits_at(past_sign(power.at + 1))) - power.at;
   if (whole.size + fraction.size == 0 || after(power) != after(w) || (power.size && !is_digit(after(power)[-1])))
     expected(s, "a number", w);
+  if (fraction.size && !s->mark) s->mark = fraction.at[-1];
+  if (fraction.size && s->mark != fraction.at[-1])
+    expected(s, s->mark == '.' ? "a number with a decimal point" : "a number with a decimal comma, as before", w);
   size_t zeros = 0; /* Assimp overflows on 20 digits before the point, and stops at 15 after it */
   while (zeros < fraction.size && fraction.at[zeros] == '0') zeros++;
   const bool tiny = zeros > 7 && zeros < fraction.size && strspn(whole.at, "0") >= whole.size;

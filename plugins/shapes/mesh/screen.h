@@ -17,6 +17,7 @@ typedef struct {
   const char *at, *end;
   size_t line;
   bool obj; /* # begins a comment, and a backslash joins two lines */
+  char mark; /* the first decimal mark */
   FILE *out;
   document copy;
 } scanner;

@@ -2,7 +2,7 @@
  *
  * The integrals count each point as often as the surface winds around it, which must be once or not at all. That number
  * is the sum, over the faces that a ray from the point passes, of +1 for a way out and -1 for a way in. It is taken on
- * both sides of a face of every shell that faces inward, and of a sample of all faces. */
+ * both sides of a face of every shell that faces inward, and at points spread evenly over the surface. */
 #include <stdlib.h>
 
 #include "../ears.h"
@@ -14,7 +14,7 @@ typedef struct {
   tb_vec at; /* sheared */
   int below, above;
   bool inward; /* it stands for a shell that faces inward */
-  uint32_t face;
+  tb_vec place; /* in the file's axes */
   uint32_t next; /* in its cell, plus one */
 } probe;
 
@@ -37,17 +37,19 @@ static tb_vec shear(const mesh *m, tb_vec point) {
   return (tb_vec){p.x - 0.3183098861837907 * p.z, p.y - 0.2718281828459045 * p.z, p.z};
 }
 
-static tb_vec point_on(const mesh *m, size_t f) {
+/* Multiples of two irrational numbers fill the unit square evenly, and its far half is folded onto the triangle. */
+static tb_vec point_on(const mesh *m, size_t f, size_t number) {
+  double u = fmod((double)number * 0.7548776662466927, 1), v = fmod((double)number * 0.5698402909980532, 1);
+  if (u + v > 1) u = 1 - u, v = 1 - v;
   const tb_vec a = corner(m, f, 0);
-  return tb_madd(tb_madd(a, 0.3010299956639812, tb_sub(corner(m, f, 1), a)), 0.3678794411714423,
-                 tb_sub(corner(m, f, 2), a));
+  return tb_madd(tb_madd(a, u, tb_sub(corner(m, f, 1), a)), v, tb_sub(corner(m, f, 2), a));
 }
 
 static void add_probe(grid *g, const mesh *m, size_t f, bool inward) {
-  const tb_vec p = shear(m, point_on(m, f));
+  const tb_vec place = point_on(m, f, inward ? 1 : g->count + 1), p = shear(m, place);
   g->low = g->count ? (tb_vec){fmin(g->low.x, p.x), fmin(g->low.y, p.y)} : p;
   g->high = g->count ? (tb_vec){fmax(g->high.x, p.x), fmax(g->high.y, p.y)} : p;
-  g->probes[g->count++] = (probe){p, .inward = inward, .face = f};
+  g->probes[g->count++] = (probe){p, .inward = inward, .place = place};
 }
 
 static int choose_probes(grid *g, const mesh *m, double area) {
@@ -61,12 +63,13 @@ static int choose_probes(grid *g, const mesh *m, double area) {
     s->volume += tb_dot(tb_sub(corner(m, f, 0), corner(m, m->shells[f], 0)), a) / 3;
     if (length(a) > s->largest_area) s->largest_area = length(a), s->largest_face = f;
   }
-  g->probes = malloc((count + SAMPLES + 1) * sizeof *g->probes);
-  double passed = 0, due = 0;
+  g->probes = malloc((count + SAMPLES) * sizeof *g->probes);
+  double passed = 0;
+  int samples = 0;
   for (size_t f = 0; g->probes && f < m->face_count; f++) {
     if (m->shells[f] == f && shells[f].volume < 0) add_probe(g, m, shells[f].largest_face, true);
     passed += length(area_vector(m, f));
-    if (passed > due) add_probe(g, m, f, false), due = passed + area / SAMPLES;
+    for (; samples < SAMPLES && passed > area * (samples + 0.5) / SAMPLES; samples++) add_probe(g, m, f, false);
   }
   free(shells);
   return g->probes ? TB_OK : TB_NO_MEMORY;
@@ -114,7 +117,7 @@ static int judge(const grid *g, const mesh *m) {
   const probe *overlap = NULL;
   for (const probe *p = g->probes; p < g->probes + g->count; p++) {
     const bool negative = p->below < 0 || p->above < 0;
-    const tb_vec at = point_on(m, p->face);
+    const tb_vec at = p->place;
     if (negative && p->inward)
       return refuse(m,
                     "has an inconsistent winding: the shell at (%.7g, %.7g, %.7g) is inside out beside the others, "
@@ -123,7 +126,7 @@ static int judge(const grid *g, const mesh *m) {
     if (!overlap && (negative || p->below > 1 || p->above > 1)) overlap = p;
   }
   if (overlap) {
-    const tb_vec at = point_on(m, overlap->face);
+    const tb_vec at = overlap->place;
     caution(m, "overlaps itself near (%.7g, %.7g, %.7g), where its volume counts %s", at.x, at.y, at.z,
             overlap->below < 0 || overlap->above < 0 ? "as negative" : "twice");
   }
