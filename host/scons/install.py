@@ -44,7 +44,7 @@ def everything(prefix):
     # The program lies beside the module, so that both find the plugins in the same way.
     home = f"{LIBDIR}/tumble"
     binary = env.Install(prefix.Dir(home), program("install/tumble", os.path.relpath(LUADIR, home)))
-    version = re.search(r'#define TB_VERSION "(.*)"', "".join(h.get_text_contents() for h in Glob("#host/*/*.[ch]")))[1]
+    version = re.search(r'#define VERSION "(.*)"', File("#host/lua/system.c").get_text_contents())[1]
     return [
         library(prefix.Dir(LUADIR), prefix.Dir(LIBDIR)),
         env.Command(prefix.File("bin/tumble"), binary, env.Action(link, "$INSTALLSTR")),

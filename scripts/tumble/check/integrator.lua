@@ -5,6 +5,8 @@ local tumble = require "tumble"
 
 local GRAVITY = { 0.5, -1, -3 }
 local STEP, STEPS, CROWD = 0.02, 12, 19
+-- A good method can reach its floor within a rung or two. The longer run has larger steps.
+local DURATIONS, FLOORS = { 2, 8 }, { double = 1e-12, single = 1e-5 }
 
 ---@param world tumble.World
 ---@param k integer
@@ -48,25 +50,34 @@ local SCENES = {
   { "under loads that vary with time and velocity", build = add_driven },
 }
 
+---@param measured tumble.Compared
+---@return boolean reached whether some run's error is little more than round-off
+local function reaches_floor(measured)
+  for _, run in ipairs(measured.runs) do
+    local largest = run.error and math.max(run.error.orientation, run.error.position)
+    if largest and largest < FLOORS[measured.precision] then return true end
+  end
+  return false
+end
+
 ---@param method table
 ---@param scene table
 ---@return boolean? holds
 ---@return string detail
 local function check_order(method, scene)
-  local problem = { duration = 2, dt = 0.125, gravity = scene.gravity, build = scene.build }
-  local measured = tumble.compare({ scene = problem, methods = { method } }).methods[1]
-  local standing, claim = order.standing(measured), measured.claimed_order
-  local claimed = claim == math.huge and "claimed exact" or claim and ("claimed %g"):format(claim) or "none claimed"
-  if measured.order then return standing ~= "below", ("%s, measured %.2f"):format(claimed, measured.order) end
-  local detail = ("%s; %s"):format(claimed, measured.reason)
-  if standing == "exact" then return true, detail end
-  -- A good method in single precision can reach its floor within a rung or two.
-  local last = measured.runs[#measured.runs]
-  local at_floor = measured.precision == "single"
-    and last.error
-    and math.max(last.error.orientation, last.error.position) < 1e-5
-  if last.status == "unsupported" or at_floor then return nil, detail end
-  return false, detail
+  local detail
+  for _, duration in ipairs(DURATIONS) do
+    local problem = { duration = duration, dt = duration / 16, gravity = scene.gravity, build = scene.build }
+    local measured = tumble.compare({ scene = problem, methods = { method } }).methods[1]
+    local standing, claim = order.standing(measured), measured.claimed_order
+    local claimed = claim == math.huge and "claimed exact" or claim and ("claimed %g"):format(claim) or "none claimed"
+    if measured.order then return standing ~= "below", ("%s, measured %.2f"):format(claimed, measured.order) end
+    detail = ("%s; %s"):format(claimed, measured.reason)
+    if standing == "exact" and claim == math.huge then return true, detail end
+    if measured.runs[#measured.runs].status == "unsupported" then break end
+    if not reaches_floor(measured) then return false, detail end
+  end
+  return nil, detail
 end
 
 ---@param body tumble.Body

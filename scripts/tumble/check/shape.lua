@@ -90,7 +90,7 @@ local CLAIMS = {
         return ("the volume is %.4g, but the surface encloses %.4g"):format(shape.volume, volume)
       end
       if offset:norm() > FACETS / 2 * math.sqrt(inertia:trace()) then
-        return ("the centre is %s, but the surface's is %s"):format(shape.center, shape.center + offset)
+        return ("the surface's centre lies (%.2g, %.2g, %.2g) from the one claimed"):format(offset:unpack())
       end
       local off = size_of(shape.inertia * (1 / shape.mass) - inertia) / size_of(inertia)
       return off > FACETS and ("the tensor differs from the surface's by %.0f%%"):format(100 * off)

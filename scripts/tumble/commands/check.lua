@@ -7,11 +7,8 @@ local INSTRUCTION_SETS = { avx512 = { "avx512", "avx2", "baseline" }, avx2 = { "
 local MARKS = { ok = "ok  ", skip = "skip", fail = "FAIL" }
 
 ---@param finding tumble.Finding
----@param indent string
-local function show(finding, indent)
-  local detail = finding.detail ~= "" and ": " .. finding.detail or ""
-  options.print(("%s%s  %s%s\n"):format(indent, MARKS[finding.verdict], finding.claim, detail))
-end
+---@return string
+local function spell(finding) return finding.claim .. (finding.detail ~= "" and ": " .. finding.detail or "") end
 
 ---Each instruction set has its own compiled kernels. The best is reported in full, and the others where they fail.
 ---@param path string
@@ -36,24 +33,28 @@ end
 ---@param args table
 ---@param counts table<string, integer> of each verdict
 local function check(path, args, counts)
-  local before, first_fault = counts.fail, nil
+  local before, first_fault, examined = counts.fail, nil, false
   ---@param finding tumble.Finding
   ---@param indent string
   local function note(finding, indent)
-    show(finding, indent)
+    options.print(("%s%s  %s\n"):format(indent, MARKS[finding.verdict], spell(finding)))
     counts[finding.verdict] = counts[finding.verdict] + 1
-    first_fault = first_fault or finding.verdict == "fail" and finding.claim .. ": " .. finding.detail
+    first_fault = first_fault or finding.verdict == "fail" and spell(finding)
   end
   options.print(path .. "\n")
   for _, item in ipairs(child.run(native.simd, args.timeout, path)) do
-    if item.verdict == "provides" then
+    if item.verdict ~= "provides" then
+      note(item, "  ")
+    elseif not args.only or args.only == item.detail then
+      examined = true
       options.print(("  %s %s\n"):format(item.claim, item.detail))
       for _, finding in ipairs(examine(path, item, args)) do
         note(finding, "    ")
       end
-    else
-      note(item, "  ")
     end
+  end
+  if not examined and counts.fail == before then
+    note({ verdict = "fail", claim = "it provides " .. (args.only or "something"), detail = "" }, "  ")
   end
   if counts.fail > before then io.stderr:write(("tumble: %s fails the check that %s\n"):format(path, first_fault)) end
 end
@@ -68,6 +69,7 @@ return {
   },
   configure = function(parser)
     parser:argument("plugins", "Compiled plugins."):argname("PLUGIN.so"):args "+"
+    options.value(parser, "--only", "NAME", "Check just this one of the things that a plugin provides.")
     options.value(parser, "--fields", "TABLE", "Values for some fields or options, as a Lua table.")
     options.value(parser, "--timeout", "SECONDS", "When to give up on one child (default: 60).", spelling.positive)
   end,

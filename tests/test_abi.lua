@@ -1,0 +1,69 @@
+-- The promise to plugins. abi1/ holds version 1 of the header and plugins that use nothing else. It never changes.
+local compile = require "compile"
+local lu = require "luaunit"
+local support = require "support"
+
+local tests = {}
+
+local FROZEN = "-I" .. support.quote(support.root .. "/tests/abi1")
+
+-- Steps bodies of every sort under loads of every sort. `spring` makes the force between the first two.
+local PRELUDE = [[
+  local function run(method, spring)
+    local world = tumble.world { integrator = method, gravity = { 0, 1, -2 } }
+    local turned = tumble.inertia.rotate({ 2, 3, 4 }, tumble.quat.exp { 1, 2, 3 })
+    local a = world:add { mass = 2, inertia = turned, body_rates = { 1, 2, 0.5 }, position = { 1, 0, 0 } }
+    local b = world:add { mass = 3, inertia = turned, body_rates = { 0, 1, 1 }, pivot = { point = { 0, 0.3, 0.4 } } }
+    world:add { mass = 1, velocity = { 1, 1, 1 } }
+    world:add_force(spring { a = a, b = b, b_point = { 0.5, 0, 0.2 }, stiffness = 3 })
+    world:add_force(tumble.force.constant { body = a, force = { 1, 0, 0 } })
+    world:step(0.01, 100)
+    return world
+  end
+  local function difference(one, other)
+    local sum = math.abs(one:energy() - other:energy()) + math.abs(one.evaluations - other.evaluations)
+    for i, a in ipairs(one.bodies) do
+      local b = other.bodies[i]
+      sum = sum + (a.position - b.position):norm() + (a.body_rates - b.body_rates):norm()
+      sum = sum + a.orientation:angle_to(b.orientation)
+    end
+    return sum
+  end
+]]
+
+-- Each prints how far it is from the right answer.
+local ERRORS = {
+  integrator = [[
+    local error = difference(run("old_integrator", tumble.force.spring), run("semi_implicit_quat", tumble.force.spring))
+    local world = tumble.world { integrator = { "old_integrator", lag = true }, gravity = { 0, 0, 1 } }
+    local particle = world:add { mass = 1 }
+    for _ = 1, 3 do world:step(1) end
+    print(error + math.abs(particle.velocity.z - 2))]],
+  force = [[print(difference(run("rk4_quat", tumble.force.old_force), run("rk4_quat", tumble.force.spring)))]],
+  -- The midpoint rule multiplies the velocity by 1 - h + h^2 / 2 under a unit drag.
+  engine = [[
+    local world = tumble.world { integrator = "old_engine" }
+    local body = world:add { mass = 1, inertia = { 1, 1, 1 }, velocity = { 1, 0, 0 }, body_rates = { 0, 2, 0 } }
+    world:add_force(tumble.force.drag { linear = 1, angular = 1 })
+    world:step(0.5, 3)
+    print(math.abs(body.velocity.x - 0.625 ^ 3) + math.abs(body.body_rates.y - 2 * 0.625 ^ 3))]],
+  shape = [[
+    local shape = tumble.shape.old_shape { radius = 3, density = 2 }
+    assert(select(2, pcall(tumble.shape.old_shape, { radius = 101, density = 1 })):find "radius 101 is too large")
+    print(math.abs(shape.mass - 72) + math.abs(shape.inertia[2][2] - 129.6) + math.abs(#shape:triangles() - 72))]],
+}
+
+for kind, script in pairs(ERRORS) do
+  local function try(flags)
+    local plugin = compile("old_" .. kind .. ".so", "abi1/" .. kind .. ".c", flags)
+    support.write("old.lua", 'local tumble = require "tumble"\n' .. PRELUDE .. script)
+    support.near(tonumber((support.succeeds("tumble --plugin " .. plugin .. " old.lua"))), 0, 1e-12, "the " .. kind)
+    return plugin
+  end
+  tests["test a version 1 " .. kind .. " still runs"] = function()
+    lu.assertStrContains(support.succeeds("TUMBLE_SIMD=baseline tumble check " .. try(FROZEN)), " 0 failed")
+  end
+  tests["test the source of a version 1 " .. kind .. " still builds"] = function() try() end
+end
+
+return tests

@@ -1,0 +1,96 @@
+local compile = require "compile"
+local lu = require "luaunit"
+local native = require "tumble.native"
+local support = require "support"
+
+local tests = {}
+
+local function plugin(name)
+  local target = "faulty_" .. name .. ".so"
+  return native.stat(target) and target or compile(target, "plugins/" .. name .. ".c")
+end
+
+-- The failures that `tumble check` reports of one record.
+local function failures(file, name, more)
+  local command = ("TUMBLE_SIMD=baseline tumble check %s --only %s %s"):format(plugin(file), name, more or "")
+  local output, status, errors = support.shell(command)
+  local found = {}
+  for claim in output:gmatch "FAIL  ([^\n]*)" do
+    table.insert(found, claim)
+  end
+  lu.assertEquals(status, #found > 0 and 1 or 0, errors)
+  lu.assertStrMatches(output, (".*\n%%d+ passed, %d failed\n"):format(#found))
+  if #found > 0 then lu.assertStrContains(errors, plugin(file)) end
+  return found
+end
+
+-- The first failure of each.
+local FAULTS = {
+  integrators = {
+    boasts = "it has its order on a free body: claimed 2, measured ",
+    forgets_time = "it has its order under loads that vary with time",
+    creeps = "a resting body stays at rest: off by 0.0048",
+    feels_company = "free bodies do not depend on their lane-mates",
+    feels_jobs = "steps taken one by one give the same bits",
+    not_symmetric = "it is symmetric",
+    loses_energy = "it keeps a free body's kinetic energy",
+    loses_momentum = "it keeps a free body's angular momentum",
+    crashes = "a resting body stays at rest: it crashed with a segmentation fault",
+    quits = "a resting body stays at rest: it ended the process",
+  },
+  shapes = {
+    wrong_factor = "the tensor differs from the surface's by 20%",
+    too_wide = "its matter fits within its bounds",
+    off_centre = "the surface's centre lies",
+    refuses = "it can be made: refuses: not today",
+    impossible = "its moments are those of some real body",
+    overweight = "its mass is the one given",
+    forgets_mass = "twice the density gives twice the tensor",
+  },
+  forces = {
+    too_strong = "minus the gradient of its potential",
+    no_torque = "minus the gradient of its potential",
+    wrong_axes = "minus the gradient of its potential",
+    infinite = "its loads are finite",
+    feels_company = "its terms do not depend on their lane-mates",
+  },
+}
+
+for file, faults in pairs(FAULTS) do
+  tests["test the sound one of the " .. file .. " passes"] = function() lu.assertEquals(failures(file, "sound"), {}) end
+  for name, claim in pairs(faults) do
+    tests[("test of the %s, %s is caught"):format(file, name)] = function()
+      lu.assertStrContains(failures(file, name)[1] or "no failure", claim)
+    end
+  end
+end
+
+tests["test a hang is a finding"] = function()
+  lu.assertStrContains(failures("integrators", "hangs", "--timeout 2")[1], "it had not ended after 2 s")
+end
+
+tests["test a fault in the kernels of another instruction set is caught"] = function()
+  lu.skipIf(native.simd == "baseline", "there is no other instruction set")
+  local _, output = support.fails("tumble check --only bad_baseline " .. plugin "integrators", 1, "TUMBLE_SIMD=baseline")
+  lu.assertStrContains(output, "ok    a resting body stays at rest")
+end
+
+tests["test a method that is soon at round-off still shows its order"] = function()
+  local output = support.succeeds("TUMBLE_SIMD=baseline tumble check " .. support.quote(native.home .. "/plugins/dop853.so"))
+  lu.assertStrContains(output, "ok    it has its order on a free body: claimed 8, measured")
+end
+
+tests["test a file that provides nothing to check fails"] = function()
+  support.write("it's text.so", "not a plugin")
+  support.fails([[tumble check "it's text.so"]], 1, "not a shared object")
+  support.fails("tumble check missing.so", 1, "missing.so")
+  lu.assertEquals(failures("shapes", "absent"), { "it provides absent" })
+end
+
+tests["test --fields reach the plugin"] = function()
+  lu.assertEquals(failures("shapes", "sound", "--fields '{ size = { 1, 2, 3 } }'"), {})
+  lu.assertStrContains(failures("shapes", "sound", "--fields '{ size = { 1, -2, 3 } }'")[1], "size")
+  support.fails("tumble check x.so --fields 3", 2, "--fields")
+end
+
+return tests
