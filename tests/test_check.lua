@@ -71,12 +71,14 @@ end
 
 tests["test a fault in the kernels of another instruction set is caught"] = function()
   lu.skipIf(native.simd == "baseline", "there is no other instruction set")
-  local _, output = support.fails("tumble check --only bad_baseline " .. plugin "integrators", 1, "TUMBLE_SIMD=baseline")
+  local _, output =
+    support.fails("tumble check --only bad_baseline " .. plugin "integrators", 1, "TUMBLE_SIMD=baseline")
   lu.assertStrContains(output, "ok    a resting body stays at rest")
 end
 
 tests["test a method that is soon at round-off still shows its order"] = function()
-  local output = support.succeeds("TUMBLE_SIMD=baseline tumble check " .. support.quote(native.home .. "/plugins/dop853.so"))
+  local output =
+    support.succeeds("TUMBLE_SIMD=baseline tumble check " .. support.quote(native.home .. "/plugins/dop853.so"))
   lu.assertStrContains(output, "ok    it has its order on a free body: claimed 8, measured")
 end
 

@@ -5,14 +5,16 @@ local tests = {}
 
 -- Builds what `tumble new` wrote, in a folder with an awkward name. Returns the output of a script that has it loaded.
 local function made(arguments, name, script)
-  local command = [[mkdir -p "new é's" && cd "new é's" && tumble new %s && scons -Q -C NAME && tumble check NAME/NAME.so]]
+  local command =
+    [[mkdir -p "new é's" && cd "new é's" && tumble new %s && scons -Q -C NAME && tumble check NAME/NAME.so]]
   local output, errors = support.succeeds((command:format(arguments):gsub("NAME", name)))
   lu.assertEquals(errors, "")
   lu.assertNotStrContains(output, "skip")
-  return support.succeeds(("tumble --plugin \"new é's/%s/%s.so\" -e %s"):format(name, name, support.quote(script)))
+  return (support.succeeds(('tumble --plugin "new é\'s/%s/%s.so" -e %s'):format(name, name, support.quote(script))))
 end
 
-local MEASURE = "local m = tumble.compare { methods = { %q } }.methods[1] print(m.order, m.precision)"
+local MEASURE =
+  [[local m = tumble.compare { scene = "tumbler", methods = { %q } }.methods[1] print(m.order, m.precision)]]
 
 for name, expected in pairs {
   midpoint = { "integrator NAME", 2, "double" },

@@ -140,7 +140,7 @@ tests["test removing one shared object removes what it provides and nothing else
   local home = "copy" .. native.home:sub(#support.root + 1)
   local from, scripts = support.quote(native.home), support.quote(support.root .. "/scripts")
   support.succeeds(("mkdir -p %s/plugins && ln -s %s copy/ && cp %s/tumble %s"):format(home, scripts, from, home))
-  support.succeeds(("ln -s %s/plugins/*.so %s/plugins"):format(from, home))
+  support.succeeds(("cp %s/plugins/*.so %s/plugins"):format(from, home))
   support.write(
     "listing.lua",
     [[for _, kind in ipairs { "integrators", "shapes", "forces" } do
