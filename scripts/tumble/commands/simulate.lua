@@ -10,15 +10,11 @@ local trajectory = require "tumble.trajectory"
 ---@param args table
 ---@return tumble.Request
 local function problem_of(args)
-  local problem = options.scene(args) --[[@as tumble.Request]]
+  local fields = options.scene(args) --[[@as table]]
   if args.method and #args.methods > 0 then options.wrong "give --method or --methods, not both" end
-  local methods = options.methods(args) or { options.method(args.method or "rk4_quat") }
-  problem.methods = options.usage(require("tumble.study.entrants").resolve, methods)
-  problem.duration = problem.duration
-    or problem.scene.duration
-    or options.wrong "the scene has no duration: give --duration"
-  problem.seed = options.usage(input.whole, "--seed", problem.seed or 1, 0)
-  return problem
+  if not (fields.duration or fields.scene.duration) then options.wrong "the scene has no duration: give --duration" end
+  fields.methods = options.methods(args) or { options.method(args.method or "rk4_quat") }
+  return options.usage(require("tumble.study.request").compare, fields)
 end
 
 ---@param texts string[] each TIME:METHOD

@@ -4,6 +4,7 @@ local input = require "tumble.input"
 local ladder = require "tumble.study.ladder"
 local methods = require "tumble.methods"
 local reference = require "tumble.study.reference"
+local request = require "tumble.study.request"
 local scenes = require "tumble.scene"
 local tumble = require "tumble"
 
@@ -33,7 +34,7 @@ local function revived(saved, default)
 end
 
 ---@param result table
----@return tumble.Entrant[] methods
+---@return table[] methods as a study takes them
 ---@return string[] missing labels of those that aren't loaded
 local function entrants(result)
   local found, missing = {}, {}
@@ -43,8 +44,8 @@ local function entrants(result)
       for name, value in pairs(entry.options) do
         spec[name] = value
       end
-      local loaded, method = pcall(methods.resolve, spec)
-      table.insert(loaded and found or missing, loaded and method or entry.label)
+      local loaded = pcall(methods.resolve, spec)
+      table.insert(loaded and found or missing, loaded and spec or entry.label)
     end
   end
   if #found == 0 then error("none of these methods is loaded; give their files to `tumble report` with --plugin", 0) end
@@ -75,14 +76,15 @@ end
 return function(result, scene, dt)
   scene = scene or built_in(result)
   local found, missing = entrants(result)
-  local params = scenes.params(scene, revived(result.params, scene.params or {}))
-  local problem = {
+  local problem = request[result.kind] {
     scene = scene,
     duration = result.duration,
-    params = params,
+    params = revived(result.params, scene.params or {}),
     seed = result.seed,
     methods = found,
     over = result.over,
+    dt = result.dt,
+    tolerance = result.tolerance,
   }
   local judge = reference.judge(problem)
   -- A drift study is far too long to watch, so its replay is of the start, which its fingerprint is taken from too.

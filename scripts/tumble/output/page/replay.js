@@ -213,7 +213,7 @@
     state.elevation = Math.max(-1.55, Math.min(1.55, state.elevation + event.movementY / 100));
     draw();
   });
-  element("view").addEventListener("input", draw);
+  element("view").addEventListener("change", draw);
   element("zoom").addEventListener("input", draw);
   addEventListener("resize", draw);
   draw();
