@@ -22,6 +22,22 @@ function files.prism(points)
   return { vertices = vertices, faces = faces }
 end
 
+-- A ring about z, with radii 2 and 1, of 2 n m triangles. Returns its volume too.
+function files.torus(n, m)
+  local vertices, faces = {}, {}
+  local function at(i, j) return i % n * m + j % m + 1 end
+  for i = 0, n - 1 do
+    for j = 0, m - 1 do
+      local around, across = 2 * math.pi * i / n, 2 * math.pi * j / m
+      local radius = 2 + math.cos(across)
+      vertices[at(i, j)] = { radius * math.cos(around), radius * math.sin(around), math.sin(across) }
+      table.insert(faces, { at(i, j), at(i + 1, j), at(i + 1, j + 1) })
+      table.insert(faces, { at(i, j), at(i + 1, j + 1), at(i, j + 1) })
+    end
+  end
+  return { vertices = vertices, faces = faces }, n * math.sin(2 * math.pi / n) * m * math.sin(2 * math.pi / m)
+end
+
 function files.reversed(mesh)
   local faces = {}
   for f, face in ipairs(mesh.faces) do

@@ -78,6 +78,24 @@ function claims.swap_in_flight(rows)
   near(rows[5], { 8, rows[3][2], 1 }, 2e-6, "the end")
 end
 
+function claims.two_step_method(_, output)
+  near(tonumber(output:match "\nadams_bashforth2 +2 +(%S+) +%(Lua%)"), 2, 0.05, "the measured order")
+end
+
+-- Under the acceleration t, Euler's step of 1 misses 1 / 2 of the velocity, and Adams-Bashforth's steps are exact.
+tests["test the two-step example takes uneven steps, and starts anew after a swap"] = function()
+  local example = support.root .. "/scripts/examples/two_step_method.lua"
+  assert(loadfile(example, "t", setmetatable({ print = function() end }, { __index = _G })))()
+  local world = require("tumble").world { integrator = "adams_bashforth2" }
+  local particle = world:add { mass = 1 }
+  world:add_force(function(t) particle:apply_force { t, 0, 0 } end)
+  world:run { duration = 3.25, dt = 1 }
+  near(particle.velocity.x, 3.25 ^ 2 / 2 - 0.5, 1e-14, "after a short last step")
+  world:set_integrator "adams_bashforth2"
+  world:step(1, 2)
+  near(particle.velocity.x, 5.25 ^ 2 / 2 - 1, 1e-14, "after a swap")
+end
+
 local function numbers(output)
   local rows = {}
   for _, line in ipairs(support.lines(output)) do
@@ -102,7 +120,7 @@ end
 for path, name in pairs(paths) do
   tests["test the example runs and shows what it claims: " .. name] = function()
     local output = support.succeeds("tumble " .. support.quote(path))
-    if claims[name] then claims[name](numbers(output)) end
+    assert(claims[name], "the example needs a claim here")(numbers(output), output)
   end
 end
 
