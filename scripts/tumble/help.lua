@@ -4,9 +4,12 @@ local definitions = require "tumble.help.definitions"
 local identify = require "tumble.help.identify"
 local input = require "tumble.input"
 local inspect = require "tumble.prompt.inspect"
+local native = require "tumble.native"
 local tumble = require "tumble"
 
 local KINDS = { "integrator", "shape", "force", "scene" }
+-- The parameters whose fields are worth listing.
+local INDENTS = { fields = "", options = "  ", scene = "  " }
 
 local OVERVIEW = [[
 tumble: a laboratory for rigid-body integrators
@@ -35,6 +38,7 @@ local function glossary(rows)
   return table.concat(lines, "\n")
 end
 
+---@param separator string
 ---@param ... string|false|nil
 ---@return string those that are not empty, joined
 local function joined(separator, ...)
@@ -50,18 +54,19 @@ end
 ---@param optional? boolean whether to say so where it is
 ---@return string
 local function meaning(slot, optional)
-  local kind = slot.type:gsub("tumble%.(%a+)", string.lower):gsub("tumble%.", ""):gsub("|", " or ")
+  local kind = slot.type:gsub("tumble%.%a+Options", "table"):gsub("tumble%.(%a+)", string.lower):gsub("|", " or ")
   return joined(": ", optional and not slot.optional and kind .. ", required" or kind, slot.text)
 end
 
 ---@param class? tumble.Definition
 ---@param rows string[][] gets a row for each field, its parents' first
 ---@param given? boolean whether the user gives these fields, and so must know which are required
-local function add_fields(class, rows, given)
+---@param indent? string
+local function add_fields(class, rows, given, indent)
   if not class then return end
-  add_fields(definitions.by_class[class.parent], rows, given)
+  add_fields(definitions.by_class[class.parent], rows, given, indent)
   for _, field in ipairs(class.fields) do
-    rows[#rows + 1] = { field.name, meaning(field, given) }
+    rows[#rows + 1] = { (indent or "") .. field.name, meaning(field, given) }
   end
 end
 
@@ -109,9 +114,9 @@ local function describe_definition(entry)
   end
   if kind == "shape" or kind == "force" then return joined("\n\n", columns.paragraph(entry.text), names_of(kind)) end
   for _, param in ipairs(entry.params) do
-    local class = definitions.by_class[param.type]
+    local class = definitions.by_class[param.type:match "[^|]+"]
     if param.name ~= "fields" then rows[#rows + 1] = { param.name, meaning(param) } end
-    if param.name == "fields" or param.name == "options" then add_fields(class, rows, true) end
+    if INDENTS[param.name] then add_fields(class, rows, true, INDENTS[param.name]) end
   end
   if entry.class then add_fields(entry, rows) end
   for _, result in ipairs(entry.returns) do
@@ -206,6 +211,8 @@ end
 ---@param topic any
 return function(topic)
   if topic == nil then topic = tumble end
+  local force = native.about_force(topic)
+  if force then topic = "tumble.force." .. force end
   local entry = type(topic) ~= "string" and identify(topic)
   if entry then return print(describe_definition(entry)) end
   local pages, names = search(topic)

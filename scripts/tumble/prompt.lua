@@ -57,7 +57,9 @@ local function evaluate(entry)
   if chunk then
     ok, problem = pcall(print_values, chunk)
   end
-  if not ok then complain(select(2, pcall(inspect, problem))) end
+  if not ok then
+    complain(native.failure(problem) == "interrupted" and " interrupted" or select(2, pcall(inspect, problem)))
+  end
   if ok and entry:find "^%s*local%s[^;\n]*$" then
     complain "note: a local ends with its entry; leave out `local` to keep it"
   end

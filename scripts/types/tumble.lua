@@ -66,7 +66,7 @@ function vec:unit() end
 ---@return number z
 function vec:unpack() end
 
----An immutable 3 by 3 matrix, with + - and *. m[i][j] is row i, column j. Wherever one is taken, three rows will do.
+---An immutable 3 by 3 matrix, with + - * / and ==. m[i][j] is row i, column j. Three rows will do for one.
 ---@class tumble.Mat
 ---@field [integer] tumble.Vec
 ---@operator add(tumble.Matrix): tumble.Mat
@@ -74,6 +74,7 @@ function vec:unpack() end
 ---@operator mul(tumble.Mat): tumble.Mat
 ---@operator mul(tumble.Vec): tumble.Vec
 ---@operator mul(number): tumble.Mat
+---@operator div(number): tumble.Mat
 ---@operator unm: tumble.Mat
 local mat = {}
 
@@ -99,15 +100,20 @@ function mat:det() end
 function mat:trace() end
 
 ---An immutable Hamilton quaternion, which turns body axes into world axes. q * q composes, and q * v turns a vector.
----Wherever one is taken, { w =, x =, y =, z = } will do. A bare list of four numbers is refused, since its order is
----not agreed on.
+---It also has + - and * / by a number, which do not keep its length. Wherever one is taken, { w =, x =, y =, z = } will
+---do. A bare list of four numbers is refused, since its order is not agreed on.
 ---@class tumble.Quat
 ---@field w number the scalar part
 ---@field x number
 ---@field y number
 ---@field z number
+---@operator add(tumble.Orientation): tumble.Quat
+---@operator sub(tumble.Orientation): tumble.Quat
 ---@operator mul(tumble.Quat): tumble.Quat
 ---@operator mul(tumble.Vec): tumble.Vec
+---@operator mul(number): tumble.Quat
+---@operator div(number): tumble.Quat
+---@operator unm: tumble.Quat
 local quat = {}
 
 ---tumble.quat(w, x, y, z) makes a quaternion, scalar part first.
@@ -135,6 +141,21 @@ function tumble.quat.exp(rotation_vector) end
 ---The opposite turn.
 ---@return tumble.Quat
 function quat:conjugate() end
+
+---The length, as of four numbers.
+---@return number
+function quat:norm() end
+
+---The same turn, with a length of 1.
+---@return tumble.Quat
+function quat:unit() end
+
+---The four components, scalar part first.
+---@return number w
+---@return number x
+---@return number y
+---@return number z
+function quat:unpack() end
 
 ---The rotation matrix, whose columns are the body's axes in the world.
 ---@return tumble.Mat
@@ -351,10 +372,10 @@ tumble.force = {}
 ---completed step.
 ---@class tumble.World
 ---@field time number free of summation error
----@field bodies tumble.Body[]
+---@field bodies tumble.Body[] in the order in which they were added
 ---@field integrator string the label of the method in use
 ---@field evaluations integer the load evaluations that methods have called for
----@field gravity tumble.Vec
+---@field gravity tumble.Vec an acceleration; it can be assigned
 ---@field planar boolean
 ---@field loads "none"|"uniform"|"general" what acts on the bodies
 ---@field threads integer the most that a step may use; it can be assigned
@@ -577,8 +598,9 @@ tumble.integrator = {}
 
 ---@class tumble.TableauFields
 ---@field name string
----@field summary? string
+---@field summary? string one line, for `tumble list`
 ---@field order? number left out, it is only measured
+---@field free_order? number without torques
 ---@field a number[][] row i has i - 1 entries
 ---@field b number[] the weights
 ---@field attitude? "quat"|"matrix"|"lie" "lie" is Munthe-Kaas's form
@@ -589,7 +611,7 @@ function tumble.integrator.tableau(fields) end
 
 ---@class tumble.DefineFields
 ---@field name string
----@field summary? string
+---@field summary? string one line, for `tumble list`
 ---@field order? number left out, it is only measured
 ---@field free_order? number without torques
 ---@field options? table<string, any> their defaults

@@ -28,6 +28,17 @@ local function is_plain(value)
   return type(value) == "table" and not (meta and rawget(meta, "__tostring"))
 end
 
+---@param value table
+---@return table entries those that `pairs` gives, since a view such as world.bodies holds none itself
+local function entries(value)
+  if not rawget(debug.getmetatable(value) or {}, "__pairs") then return value end
+  local found = {}
+  for key, item in pairs(value) do
+    found[key] = item
+  end
+  return found
+end
+
 ---@param value any
 ---@param depth integer
 ---@param open table<table, boolean> the tables that enclose it
@@ -36,19 +47,20 @@ local function show(value, depth, open)
   if type(value) == "string" then return quoted(value) end
   if type(value) == "function" then return "function" end
   if not is_plain(value) then return tostring(value) end
-  if next(value) == nil then return "{}" end
+  local items = entries(value)
+  if next(items) == nil then return "{}" end
   if open[value] or depth >= DEPTH then return "{ ... }" end
 
   open[value] = true
-  local parts, length = {}, rawlen(value)
-  local keys = other_keys(value, length)
+  local parts, length = {}, rawlen(items)
+  local keys = other_keys(items, length)
   for i = 1, math.min(length, ENTRIES) do
-    parts[i] = show(rawget(value, i), depth + 1, open)
+    parts[i] = show(rawget(items, i), depth + 1, open)
   end
   for i = 1, math.min(#keys, ENTRIES) do
     local key = keys[i]
     local name = type(key) == "string" and key:match "^[%a_][%w_]*$" or "[" .. show(key, DEPTH, open) .. "]"
-    parts[#parts + 1] = name .. " = " .. show(rawget(value, key), depth + 1, open)
+    parts[#parts + 1] = name .. " = " .. show(rawget(items, key), depth + 1, open)
   end
   if #parts < length + #keys then parts[#parts + 1] = ("... %d more"):format(length + #keys - #parts) end
   open[value] = nil
