@@ -32,19 +32,8 @@ static int moment(lua_State *L) {
 }
 
 int tb_push_principal(lua_State *L, tb_mat inertia) {
-  const tb_principal found = tb_diagonalize(inertia);
-  const tb_mat columns = tb_transpose(found.axes);
-  struct pair {
-    double moment;
-    tb_vec axis;
-  } p[] = {{found.moments.x, columns.x}, {found.moments.y, columns.y}, {found.moments.z, columns.z}};
-  for (int pass = 0; pass < 3; pass++) {
-    const struct pair low = p[pass % 2], high = p[pass % 2 + 1];
-    if (low.moment > high.moment) p[pass % 2] = high, p[pass % 2 + 1] = low;
-  }
-  if (tb_dot(p[0].axis, tb_cross(p[1].axis, p[2].axis)) < 0) p[2].axis = tb_negate(p[2].axis);
-  tb_push_vec(L, (tb_vec){p[0].moment, p[1].moment, p[2].moment});
-  tb_push_mat(L, tb_transpose((tb_mat){p[0].axis, p[1].axis, p[2].axis}));
+  const tb_principal found = tb_ascending(tb_diagonalize(inertia));
+  tb_push_vec(L, found.moments), tb_push_mat(L, found.axes);
   return 2;
 }
 

@@ -53,6 +53,22 @@ static inline tb_principal tb_diagonalize(tb_mat inertia) {
   return (tb_principal){{a[0][0], a[1][1], a[2][2]}, {tb_vec_of(v[0]), tb_vec_of(v[1]), tb_vec_of(v[2])}};
 }
 
+/* The same, with the moments in ascending order and the frame still right-handed. */
+static inline tb_principal tb_ascending(tb_principal found) {
+  const tb_mat columns = tb_transpose(found.axes);
+  struct pair {
+    double moment;
+    tb_vec axis;
+  } p[] = {{found.moments.x, columns.x}, {found.moments.y, columns.y}, {found.moments.z, columns.z}};
+  for (int pass = 0; pass < 3; pass++) {
+    const struct pair low = p[pass % 2], high = p[pass % 2 + 1];
+    if (low.moment > high.moment) p[pass % 2] = high, p[pass % 2 + 1] = low;
+  }
+  if (tb_dot(p[0].axis, tb_cross(p[1].axis, p[2].axis)) < 0) p[2].axis = tb_negate(p[2].axis);
+  return (tb_principal){{p[0].moment, p[1].moment, p[2].moment},
+                        tb_transpose((tb_mat){p[0].axis, p[1].axis, p[2].axis})};
+}
+
 /* The share of the largest moment below which rounding decides a moment's sign. */
 #define TB_NEGLIGIBLE_MOMENT 2e-15
 

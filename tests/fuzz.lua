@@ -1,0 +1,203 @@
+-- Calls the Lua interface at random: sound calls with some arguments spoiled, from the top level and from callbacks.
+-- A call that is refused must name this file and change nothing.   build/tumble tests/fuzz.lua [CALLS [SEED]]
+local tumble = require "tumble"
+
+local calls, seed = math.tointeger(tonumber(arg[1] or 20000)), math.tointeger(tonumber(arg[2] or 1))
+math.randomseed(seed)
+
+local function pick(list) return list[math.random(#list)] end
+
+local cycle = { 1, 2, 3 }
+cycle[2], cycle.shape = cycle, cycle
+local hostile = setmetatable({}, { __index = function() return 1 end, __len = function() return 3 end })
+
+-- stylua: ignore
+local junk = {
+  0, -0.0, 1, -1, 2, 0.5, 1e-320, 1e-170, 1e170, 1e308, -1e308, 1 / 0, -1 / 0, 0 / 0, math.maxinteger, math.mininteger,
+  true, false, "", "1", "rk4_quat", "rk4_quat:", "%s%n", "a\0b", ("x"):rep(5000), "\255\254", function() end, coroutine.create(print),
+  io.stdout, {}, { {} }, { 1 }, { 1, 2 }, { 1, 2, 3 }, { 0, 0, 0 }, { 1, 2, 3, 4 }, { 1e308, 1e308, 1e308 }, { 1, nil, 3 },
+  { 1e-320, 0, 0 }, { x = 1, y = 2 }, { w = 0, x = 0, y = 0, z = 0 }, { [true] = 1 }, { [0.5] = 1 }, cycle, hostile,
+  { { 1, 2, 3 }, { 4, 5, 6 }, { 7, 8, 9 } }, tumble.vec(1e200, 1, 1) * 1e200, tumble.vec(1, 2, 3), tumble.quat(0, 0, 0, 0),
+  tumble.quat(1e200, 0, 1e200, 0), tumble.mat { { 0, 0, 0 }, { 0, 0, 0 }, { 0, 0, 0 } }, tumble, tumble.shape,
+}
+
+-- Objects that calls have made. Many are stale, or of another world.
+local made = { world = {}, body = {}, shape = {}, force = {}, handle = {}, snapshot = {} }
+local kinds = { "world", "body", "shape", "force", "handle", "snapshot" }
+local world
+
+local function keep(kind, object)
+  local list = made[kind]
+  list[#list < 12 and #list + 1 or math.random(12)] = object
+end
+
+local function any(kind)
+  if kind == "body" and #world.bodies > 0 and math.random(5) > 1 then return pick(world.bodies) end
+  return made[kind][1] and pick(made[kind])
+end
+
+local function spoiled(value, depth)
+  local roll = math.random(12)
+  if roll == 1 or depth > 3 then return nil end
+  if roll == 2 then return any(pick(kinds)) end
+  if roll < 6 or type(value) ~= "table" then return pick(junk) end
+  local copy, keys = {}, { "shape", "mass", "label", 1 }
+  for key, item in next, value do
+    copy[key] = item
+    table.move({ key, key, key }, 1, 3, #keys + 1, keys)
+  end
+  table.sort(keys, function(a, b) return tostring(a) < tostring(b) end)
+  local key = pick(keys)
+  copy[key] = spoiled(copy[key], depth + 1)
+  return copy
+end
+
+local call, depth = nil, 0
+local function callback()
+  if depth < 2 and math.random(6) == 1 then call() end
+end
+
+local function v() return { math.random() - 0.5, math.random() - 0.5, world.planar and 0 or math.random() - 0.5 } end
+local function q() return tumble.quat.exp(v()) end
+local function m() return tumble.inertia.rotate({ 2, 3, 4 }, q()) end
+local function get(object, key) return object[key] end
+local function set(object, key, value) object[key] = value end
+
+local methods = {}
+tumble.integrator.define {
+  name = "meddler",
+  options = { gain = 1 },
+  step = function(state, t, _, accelerate)
+    callback()
+    accelerate(t, math.random(30) == 1 and spoiled(state, 0) or state)
+    return math.random(30) == 1 and spoiled(state, 0) or state
+  end,
+}
+for i, record in ipairs(tumble.list "integrators") do
+  methods[i] = record.name
+end
+
+local state_fields = { "position", "velocity", "orientation", "angular_velocity", "body_rates", "angle", "spin" }
+local read_fields = { "inertia", "world_inertia", "angular_momentum", "kinetic_energy", "raw_matrix", "pivot", "shape" }
+local loads = { "apply_impulse", "apply_force", "apply_torque", "apply_body_force", "apply_body_torque", "point" }
+local operators = {}
+for i, operator in ipairs { "+", "-", "*", "/", "==" } do
+  operators[i] = function(a, b) return load("local a, b = ... return a " .. operator .. " b", "@fuzz.lua")(a, b) end
+end
+local function value() return pick { tumble.vec(v()), q(), m() } end
+local function on(object, ...) return object and object[pick { ... }] or print, object end
+
+-- Each gives the kind of what it makes, or "moves" for a call that may step before it fails; a function; its arguments.
+-- stylua: ignore
+local recipes = {
+  function() return "world", tumble.world, { integrator = pick(methods), gravity = v(), planar = math.random(4) == 1 } end,
+  function() return "body", world.add, world, { mass = 1, inertia = m(), position = v(), orientation = q(), body_rates = v() } end,
+  function() return "body", world.add, world, { shape = any "shape", pivot = { point = v(), at = v() } } end,
+  function() return "body", world.add, world, { mass = 2, velocity = v() } end,
+  function() return "body", world.add, world, { mass = 2, inertia = 1, angle = 1, spin = 2 } end,
+  function() return "shape", tumble.shape.box, { size = { 1, 2, 3 }, density = 1 } end,
+  function() return "shape", tumble.shape.ellipsoid, { radii = { 1, 2, 3 }, mass = 1 } end,
+  function() return "shape", tumble.shape[pick { "cone", "capsule", "cylinder" }], { radius = 1, height = 2, mass = 1 } end,
+  function() return "shape", tumble.shape[pick { "sphere", "disc" }], { radius = 1, density = 1 } end,
+  function() return "shape", tumble.shape.polygon, { points = { { 0, 0 }, { 2, 0 }, { 1, 1 }, { 0, 3 } }, height = 1, mass = 1 } end,
+  function() return "shape", tumble.shape.points, { positions = { v(), v(), v() }, masses = { 1, 2, 3 } } end,
+  function() return "shape", tumble.shape.custom, { mass = 1, inertia = m(), center = v() } end,
+  function() return "shape", tumble.shape.mesh, { file = "/dev/null/none.stl", scale = 1, mass = 1 } end,
+  function() return "shape", tumble.shape.compound, { parts = { { shape = any "shape", position = v(), orientation = q(), subtract = math.random(9) == 1 }, { shape = tumble.shape.box { size = { 1, 1, 1 }, mass = 9 } } } } end,
+  function() local f, shape = on(any "shape", "moment", "inertia_about", "principal", "bounds") return "", f, shape, v(), v() end,
+  function() return "", on(math.random(9) == 1 and any "shape" or tumble.shape.box { size = { 1, 1, 1 }, mass = 9 }, "triangles") end,
+  function() return "force", tumble.force.spring, { a = any "body", b = any "body", a_point = v(), stiffness = 1, damping = 0.1 } end,
+  function() return "force", tumble.force.constant, { body = any "body", force = v(), torque = v(), frame = "body" } end,
+  function() return "force", tumble.force.drag, { linear = 0.1, angular = 0.1 } end,
+  function() return "force", tumble.force.central, { mu = 1, gradient = true } end,
+  function() return "force", tumble.force.mutual, { G = 0.1 } end,
+  function() return "handle", world.add_force, world, any "force" end,
+  function() return "handle", world.add_force, world, callback, { potential = function() return callback() or 1 end } end,
+  function() return "moves handle", world.every, world, 0.03, callback end,
+  function() return "", world.remove, world, any(pick { "body", "handle" }) end,
+  function() return "", world.set_integrator, world, { pick(methods), storage = pick { "float32", "float64" }, label = "x" } end,
+  function() return "", world.set_integrator, world, pick { "meddler", "meddler:gain=2", "rk4_matrix:orthonormalize=true" } end,
+  function() return "moves", world.step, world, pick { 0.01, 0.05, -0.01 }, 2 end,
+  function() return "moves", world.run, world, { duration = 0.05, dt = 0.02, every = 2, observe = callback } end,
+  function() return "snapshot", world.snapshot, world end,
+  function() return "", world.restore, world, any "snapshot" end,
+  function() return "", on(world, "energy", "momentum", "angular_momentum", "magnitudes") end,
+  function() return "", get, world, pick { "time", "bodies", "integrator", "evaluations", "gravity", "loads" } end,
+  function() return "", set, world, pick { "gravity", "threads", "time" }, pick { v(), 2 } end,
+  function() return "", get, any "body" or world, pick(pick { state_fields, read_fields }) end,
+  function() return "", set, any "body" or world, pick(state_fields), pick { v(), v(), q(), 1 } end,
+  function() local f, body = on(any "body", table.unpack(loads)) return "", f, body, v(), pick { v(), v() } end,
+  function() return "", tumble.vec, 1, 2, 3 end,
+  function() return "", tumble.quat, 1, 2, 3, 4 end,
+  function() return "", pick { tumble.mat, tumble.quat.from_matrix, tumble.inertia.principal }, m() end,
+  function() return "", pick { tumble.quat.axis_angle, tumble.quat.exp }, v(), 1 end,
+  function() return "", tumble.inertia[pick { "shift", "rotate", "moment" }], m(), pick { 1, q(), v() }, v() end,
+  function() local f, a = on(tumble.vec(v()), "dot", "cross", "norm", "unit", "unpack") return "", f, a, v() end,
+  function() local f, a = on(q(), "conjugate", "matrix", "log", "angle_to", "unit") return "", f, a, q() end,
+  function() return "", on(m(), "transpose", "inverse", "det", "trace") end,
+  function() return "", pick(operators), value(), pick { value(), 2 } end,
+  function() return "", tostring, any(pick(kinds)) or world end,
+  function() return "", tumble.list, pick { "integrators", "shapes", "forces" } end,
+  function() return "", pick { tumble.load, tumble.reload, tumble.load_result, tumble.scene }, "/dev/null/none" end,
+  function() return "", tumble.integrator.tableau, { name = "heun", order = 2, a = { {}, { 1 } }, b = { 0.5, 0.5 }, attitude = "lie" } end,
+  function() return "", tumble.integrator.define, { name = "idle", order = 1, options = { a = 1 }, step = callback } end,
+}
+
+local function fingerprint(of)
+  local parts = { of.time, of.integrator, tostring(of.gravity), #of.bodies }
+  for _, body in ipairs(of.bodies) do
+    local rows = body.raw_matrix
+    for _, vector in ipairs { body.position, body.velocity, body.body_rates, rows[1], rows[2], rows[3] } do
+      parts[#parts + 1] = string.pack("ddd", vector:unpack())
+      assert(vector == vector, "a state holds a NaN")
+    end
+  end
+  return table.concat(parts, " ")
+end
+
+-- Sound arguments that would ask for a very long run.
+local function too_long(f, arguments)
+  local function large(x) return type(x) == "number" and math.abs(x) > 10 end
+  local function small(x) return type(x) == "number" and math.abs(x) < 1e-3 and math.abs(x) > 1e-100 end
+  local fields = type(arguments[2]) == "table" and arguments[2] or {}
+  return f == world.run and (large(rawget(fields, "dt")) and large(rawget(fields, "duration")) or small(rawget(fields, "dt")))
+end
+
+local done, refused = 0, 0
+
+function call()
+  local recipe = table.pack(pick(recipes)())
+  local kind, f, arguments = recipe[1], recipe[2], table.pack(table.unpack(recipe, 3, recipe.n))
+  local foreign = f == get or f == set
+  for _ = 1, math.random(-1, 2) do
+    local k = math.random(foreign and 2 or 1, arguments.n + 1)
+    arguments[k] = spoiled(arguments[k], 0)
+  end
+  if f == print or too_long(f, arguments) then return end
+  local target, count = world, done + 1
+  local before = fingerprint(target)
+  done, depth = count, depth + 1
+  local ok, result = pcall(f, table.unpack(arguments, 1, arguments.n + 1))
+  depth = depth - 1
+  if ok then return made[kind:match "%w*$"] and keep(kind:match "%w*$", result) end
+
+  refused = refused + 1
+  local raised_by_lua = tostring(result):find "attempt to" or tostring(result):find "bad argument"
+  local ours = type(result) == "string" and result:find "^[^:]*fuzz.lua:%d+: " and not result:find "NaN"
+  local problem = not ours and "an error without the caller's line"
+    or raised_by_lua and not result:find "^fuzz.lua:1:" and "an error that names no cause"
+    or done == count and not kind:find "moves" and fingerprint(target) ~= before and "a refusal changed the world"
+  if not problem then return end
+  io.stderr:write(("call %d of seed %d: %s: %s\n"):format(count, seed, problem, tostring(result):sub(1, 300)))
+  os.exit(1)
+end
+
+while done < calls do
+  world = made.world[1] and math.random(3) == 1 and pick(made.world) or tumble.world { planar = math.random(5) == 1 }
+  keep("world", world)
+  for _ = 1, #world.bodies < 12 and 150 or 0 do
+    call()
+  end
+  if math.random(20) == 1 then collectgarbage() end
+end
+print(("%d calls, %d refused"):format(done, refused))
