@@ -3,17 +3,21 @@ local axis = require "tumble.output.axis"
 local gnuplot = require "tumble.output.gnuplot"
 local guides = require "tumble.output.guides"
 local input = require "tumble.input"
+local new_panel = require "tumble.output.panel"
 local number = require "tumble.output.number"
 local printable = require "tumble.output.printable"
 
 local quote = gnuplot.quote
 
--- The colours are Okabe and Ito's (Color Universal Design, 2008), without the yellow. The three lists' lengths share
--- no factor, so 52 curves differ by marker and dash alone, in grey too. Large open markers alternate with small
--- filled ones, so that two neighbours show when their curves coincide.
+-- The colours are Okabe and Ito's (Color Universal Design, 2008), without the yellow. The markers' and the dashes'
+-- numbers share no factor, so 52 curves differ by those alone, in grey too. An odd marker above 3 is filled, and the
+-- number before it is its outline.
 local COLOURS = { "#0072B2", "#D55E00", "#009E73", "#000000", "#CC79A7", "#E69F00", "#56B4E9" }
-local MARKERS = { 4, 7, 8, 13, 6, 11, 2, 12, 5, 10, 9, 14, 1 }
+local MARKERS = { 4, 7, 8, 13, 10, 2, 1, 5, 6, 9, 12, 11, 14 }
 local DASHES = { "solid", "(6,3)", "(1.5,2.5)", "(8,2.5,1.5,2.5)" }
+
+-- A curve with more points than this has a marker on only some.
+local MOST_MARKERS = 24
 
 local LETTER, LINE, SAMPLE = 6.9, 18, 52 -- a letter's mean width, a row of text, a legend's sample line with its gaps
 local LEFT, RIGHT, TOP, BELOW, TITLE = 74, 18, 10, 52, 24
@@ -21,6 +25,7 @@ local LEFT, RIGHT, TOP, BELOW, TITLE = 74, 18, 10, 52, 24
 local STYLE = [[
 set border 15 linewidth 0.8
 set tics in scale 0.8, 0.4
+set xtics offset 0, 0.25
 set grid xtics ytics linetype 1 linecolor '#e4e4e4' linewidth 0.6
 set key Left reverse samplen 3 noenhanced
 set format '%h'
@@ -108,63 +113,103 @@ local function new_canvas(title, size, width, height)
   return canvas, top
 end
 
+---A curve that others lie on gets a larger, open marker, which shows around theirs.
 ---@param index integer
 ---@param count integer of points
+---@param depth integer of the curves that lie on it
 ---@return string
-local function curve_style(index, count)
+local function curve_style(index, count, depth)
   local marker, dash = MARKERS[(index - 1) % #MARKERS + 1], DASHES[(index - 1) % #DASHES + 1]
-  local size = (marker <= 2 or marker % 2 == 0) and "0.95" or "0.65"
-  -- Markers on a long series are sparse, and spaced differently for each curve so that they don't pile up.
-  local interval = count > 24 and count // 10 + index % #COLOURS * math.max(1, count // 100) or 1
-  local style = "linespoints linecolor '%s' linewidth 1.4 dashtype %s pointtype %d pointsize %s pointinterval %d"
-  return style:format(COLOURS[(index - 1) % #COLOURS + 1], dash, marker, size, interval)
+  local filled = marker > 3 and marker % 2 == 1
+  local size = depth > 0 and 0.7 + 0.25 * math.min(depth, 3) or filled and 0.6 or 0.7
+  if filled and depth > 0 then marker = marker - 1 end
+  -- Sparse markers are spaced differently for each curve, so that they don't pile up.
+  local interval = count > MOST_MARKERS and count // 10 + index % #COLOURS * math.max(1, count // 100) or 1
+  local style = "linespoints linecolor '%s' linewidth 1.3 dashtype %s pointtype %d pointsize %s pointinterval %d"
+  return style:format(COLOURS[(index - 1) % #COLOURS + 1], dash, marker, number.exact(size), interval)
+end
+
+---@param panel tumble.Panel
+---@param point tumble.Point
+---@return string position
+local function within(panel, point)
+  return ("graph %s, %s"):format(number.exact(point[1] / panel.width), number.exact(point[2] / panel.height))
+end
+
+---The round-off band, with its name where no curve runs.
+---@param canvas tumble.Canvas
+---@param panel tumble.Panel
+---@param label string
+local function draw_floor(canvas, panel, label)
+  local corner = within(panel, { panel.width, panel.floor })
+  canvas:add("set object rectangle from graph 0, 0 to %s behind fillcolor '#eeeeee' fillstyle solid noborder", corner)
+  local half, places = { #label * LETTER * 0.45, 7 }, {}
+  for y = 13, math.max(panel.floor - 8, 13), 8 do
+    for _, share in ipairs { 1, 0, 0.75, 0.25, 0.5 } do
+      places[#places + 1] = { half[1] + 8 + share * (panel.width - 2 * half[1] - 16), y }
+    end
+  end
+  places[#places + 1] = { places[1][1], panel.floor + 9 }
+  local at = places[1]
+  for _, place in ipairs(places) do
+    if panel:is_free(place, place, half) then
+      at = place
+      break
+    end
+  end
+  panel:take(at, at, half)
+  canvas:add("set label %s at %s center front textcolor '#555555' noenhanced", quote(label), within(panel, at))
 end
 
 ---@param canvas tumble.Canvas
 ---@param figure tumble.Figure
 ---@param curves tumble.Curve[]
-local function annotate(canvas, figure, curves)
-  local floor = figure.floor and figure.y.from < figure.y.to and math.min(axis.place(figure.y, figure.floor.value), 1)
-    or 0
-  if floor > 0 then
-    canvas:add(
-      "set object rectangle from graph 0, 0 to graph 1, %s behind fillcolor '#eeeeee' fillstyle solid noborder",
-      floor
-    )
-    local corner = figure.slope == -1 and "0.015, 0 left" or "0.985, 0 right"
-    canvas:add(
-      "set label %s at graph %s offset 0, 0.7 textcolor '#555555' noenhanced",
-      quote(figure.floor.label),
-      corner
-    )
+---@param panel tumble.Panel
+local function annotate(canvas, figure, curves, panel)
+  if panel.floor > 0 then draw_floor(canvas, panel, figure.floor.label) end
+  for _, guide in ipairs(figure.slope and guides(figure, curves, panel) or {}) do
+    local from, to = within(panel, guide.line[1]), within(panel, guide.line[2])
+    canvas:add("set arrow from %s to %s nohead linecolor '#666666'", from, to)
+    canvas:add("set label 'order %s' at %s center textcolor '#555555'", guide.order, within(panel, guide.at))
   end
-  for _, guide in ipairs(figure.slope and guides(figure, curves) or {}) do
-    local from, to = guide.line[1], guide.line[2]
-    canvas:add("set arrow from graph %s, %s to graph %s, %s nohead linecolor '#666666'", from[1], from[2], to[1], to[2])
-    canvas:add("set label 'order %s' at graph %s, %s center textcolor '#555555'", guide.order, guide.at[1], guide.at[2])
-  end
+end
+
+---The lowest legend that fits, filled a column at a time.
+---@param curves tumble.Curve[]
+---@param room number
+---@return { rows: integer, width: number, starts: number[] }
+local function legend_of(curves, room)
+  local legend = { rows = 0 }
+  repeat
+    legend = { rows = legend.rows + 1, width = 0, starts = {} }
+    for first = 1, #curves, legend.rows do
+      table.insert(legend.starts, legend.width)
+      legend.width = legend.width + SAMPLE + widest { table.unpack(curves, first, first + legend.rows - 1) }
+    end
+  until legend.width <= room or legend.rows >= #curves
+  legend.width = math.min(legend.width, room)
+  return legend
 end
 
 ---@param canvas tumble.Canvas
 ---@param curves tumble.Curve[]
----@param legend { left: number, top: number, rows: integer, pitch: number }
-local function plot_curves(canvas, curves, legend)
-  local plots = { "NaN notitle" }
+---@param panel tumble.Panel
+---@param legend { rows: integer, width: number, starts: number[] }
+---@param corner tumble.Point of the legend, at its top left
+local function plot_curves(canvas, curves, panel, legend, corner)
+  local plots, depths = { "NaN notitle" }, panel:depths(MOST_MARKERS)
   for i, curve in ipairs(curves) do
-    local source, style = "keyentry", curve_style(i, #curve.points)
+    local source, style = "keyentry", curve_style(i, #curve.points, depths[i])
     canvas:add("$curve%s << END", i)
     for _, point in ipairs(curve.points) do
       canvas:add(point and "%s %s" or "", table.unpack(point or {}))
       source = point and "$curve" .. i or source
     end
     canvas:add "END"
-    local at = canvas:at(legend.left + (i - 1) // legend.rows * legend.pitch, legend.top + (i - 1) % legend.rows * LINE)
-    plots[i + 1] = ("%s with %s title %s at %s"):format(
-      source,
-      style,
-      quote(fitted(curve.label, legend.pitch - SAMPLE + LETTER)),
-      at
-    )
+    local column, row = (i - 1) // legend.rows + 1, (i - 1) % legend.rows
+    local at = canvas:at(corner[1] + legend.starts[column] + SAMPLE - 8, corner[2] + (row + 0.5) * LINE)
+    local label = quote(fitted(curve.label, legend.width - SAMPLE + 2 * LETTER))
+    plots[i + 1] = ("%s with %s title %s at %s"):format(source, style, label, at)
   end
   canvas:add("plot %s\nunset label; unset arrow; unset object", table.concat(plots, ", "))
 end
@@ -178,31 +223,31 @@ local function draw_curves(figure, options)
   local panels = math.min(options.panels or math.ceil(count / #COLOURS), count)
   local across = math.min(panels, 2)
   local down, width = math.ceil(panels / across), options.size and options.size[1] or across == 1 and 640 or 1000
-  local cell = width / across
-  local columns = math.max(1, math.floor((cell - 30) / (widest(figure.curves) + SAMPLE)))
-  local rows = math.ceil(math.ceil(count / panels) / columns)
-  columns = math.ceil(math.ceil(count / panels) / rows)
-  local pitch = math.min(widest(figure.curves) + SAMPLE + 12, (cell - 30) / columns)
-  local around = TOP + BELOW + rows * LINE + 8
-  local canvas, top = new_canvas(figure.title, options.size, width, down * (around + (across == 1 and 340 or 290)))
-  local tall = (canvas.height - top) / down - around
-  if tall < 60 then input.refuse("size: these methods need a height of %d or more", top + down * (around + 60)) end
+  local cell, groups, legends, below, around = width / across, {}, {}, {}, 0
+  for i = 1, panels do
+    groups[i] = table.move(figure.curves, (i - 1) * count // panels + 1, i * count // panels, 1, {})
+    legends[i] = legend_of(groups[i], cell - 20)
+    local row = math.ceil(i / across)
+    below[row] = math.max(below[row] or 0, BELOW + legends[i].rows * LINE + 8)
+  end
+  for _, room in ipairs(below) do
+    around = around + TOP + room
+  end
+  local canvas, top = new_canvas(figure.title, options.size, width, around + down * (across == 1 and 340 or 290))
+  local tall = (canvas.height - top - around) // down
+  if tall < 60 then input.refuse("size: these methods need a height of %d or more", top + around + down * 60) end
   canvas:axis("x", figure.x, math.floor(cell / 70))
   canvas:axis("y", figure.y, math.floor(tall / 30))
-  for panel = 0, panels - 1 do
-    local left, high = panel % across * cell, top + panel // across * (tall + around) + TOP
-    local curves = table.move(figure.curves, panel * count // panels + 1, (panel + 1) * count // panels, 1, {})
-    local middle = left + (LEFT + cell - RIGHT) / 2
-    canvas:panel(left + LEFT, high, left + cell - RIGHT, high + tall)
-    canvas:add("set label %s at %s center noenhanced", quote(figure.x.label), canvas:at(middle, high + tall + 37))
-    canvas:add(
-      "set label %s at %s center rotate noenhanced",
-      quote(figure.y.label),
-      canvas:at(left + 13, high + tall / 2)
-    )
-    annotate(canvas, figure, curves)
-    local start = math.min(middle - columns * pitch / 2, left + cell - columns * pitch) + SAMPLE - 8
-    plot_curves(canvas, curves, { left = start, top = high + tall + BELOW + LINE / 2, rows = rows, pitch = pitch })
+  for i, curves in ipairs(groups) do
+    local left, high, low = (i - 1) % across * cell, top + TOP, top + TOP + tall
+    local middle, panel = left + (LEFT + cell - RIGHT) / 2, new_panel(figure, curves, cell - LEFT - RIGHT, tall)
+    canvas:panel(left + LEFT, high, left + cell - RIGHT, low)
+    canvas:add("set label %s at %s center noenhanced", quote(figure.x.label), canvas:at(middle, low + 38))
+    canvas:add("set label %s at %s center rotate noenhanced", quote(figure.y.label), canvas:at(left + 13, low - tall / 2))
+    annotate(canvas, figure, curves, panel)
+    local start = math.min(middle - legends[i].width / 2, left + cell - legends[i].width - 10)
+    plot_curves(canvas, curves, panel, legends[i], { start, low + BELOW })
+    if i % across == 0 then top = low + below[i // across] end
   end
   return canvas
 end
@@ -236,7 +281,7 @@ local function draw_rows(figure, options)
     )
     if row.value then
       canvas:add(
-        "set arrow from graph 0, first %s to graph 1, first %s nohead linecolor '#bbbbbb' dashtype (1,3)",
+        "set arrow from graph 0, first %s to graph 1, first %s nohead linecolor '#d0d0d0' linewidth 0.6",
         i,
         i
       )
@@ -244,7 +289,7 @@ local function draw_rows(figure, options)
     end
   end
   canvas:add("$dots << END\n%sEND", table.concat(dots))
-  canvas:add("plot NaN notitle, $dots with points pointtype 7 linecolor '%s' notitle", COLOURS[1])
+  canvas:add("plot NaN notitle, $dots with points pointtype 7 pointsize 0.75 linecolor '%s' notitle", COLOURS[1])
   return canvas
 end
 

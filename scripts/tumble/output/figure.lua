@@ -116,8 +116,10 @@ local function drift(result, options)
   local y = options.y or "energy"
   local curves = {}
   for i, method in ipairs(result.methods) do
-    local points = series_points(method.series.time, method.series[y], options, result.duration)
-    local remark = method.status == "diverged" and "diverged at t = " .. words.short(method.reached)
+    -- A run that ended early is drawn in finer spans, or it would have hardly a point.
+    local duration = math.max(method.reached, result.duration / 5)
+    local points = series_points(method.series.time, method.series[y], options, duration)
+    local remark = method.status == "diverged" and "diverged at t = " .. words.rough(method.reached)
     remark = remark or method.status ~= "ok" and method.status
     curves[i] = { label = method.label, points = points, remark = remark, zero = method.largest[y] == 0 }
   end
@@ -125,7 +127,9 @@ local function drift(result, options)
   local label = y == "deformation" and words.error(y)
     or (linear and "relative change in %s" or "peak relative change in %s"):format(words.name(y))
   local figure = { curves = curves, floor = { value = result.floor, label = "round-off" } }
-  return frame(figure, result, options, { "time", label }, linear and 1 or CEILING)
+  frame(figure, result, options, { "time", label }, linear and 1 or CEILING)
+  if not (options.xrange or figure.x.log) then figure.x = axis.new(figure.x.label, false, {}, { 0, result.duration }) end
+  return figure
 end
 
 ---Advice is a ranking: by cost for a tolerance, and by error at a fixed step.

@@ -14,11 +14,12 @@ local MISSING = "plots need gnuplot, which is not on the PATH; on Debian and Ubu
 local TERMINALS = {
   svg = function(width, height) return ("svg size %d,%d font 'Arial,13'"):format(width, height) end,
   png = function(width, height)
-    return ("pngcairo size %d,%d font 'Arial,9.75' fontscale 3 linewidth 3 pointscale 3"):format(3 * width, 3 * height)
+    local scales = "fontscale 3 linewidth 3 dashlength 2 pointscale 4.5"
+    return ("pngcairo size %d,%d font 'Arial,9.75' %s"):format(3 * width, 3 * height, scales)
   end,
   pdf = function(width, height)
     local size = number.exact(width / 96) .. "in," .. number.exact(height / 96) .. "in"
-    return ("pdfcairo size %s font 'Arial,9.75' fontscale 0.75 linewidth 0.75 pointscale 0.6"):format(size)
+    return ("pdfcairo size %s font 'Arial,9.75' fontscale 0.75 linewidth 1.5 dashlength 2 pointscale 1.125"):format(size)
   end,
 }
 
@@ -41,6 +42,13 @@ local function temporary()
   return setmetatable({ path = os.tmpname() }, { __close = function(self) os.remove(self.path) end })
 end
 
+---gnuplot's SVG names one font with nothing to fall back on, and draws markers in hairlines.
+---@param tag string
+---@return string
+local function restyled(tag)
+  return (tag:gsub('"Arial"', '"Arial, Helvetica, sans-serif"'):gsub("stroke%-width='0%.222'", "stroke-width='0.33'"))
+end
+
 ---@param script string gnuplot commands, without a terminal
 ---@param format "svg"|"png"|"pdf"
 ---@param width integer
@@ -55,9 +63,9 @@ function gnuplot.run(script, format, width, height)
   local picture = pipe:read "a"
   if not pipe:close() then input.refuse("gnuplot failed: %s", file.read(log.path):match "([^\n]*)%s*$") end
   if format ~= "svg" then return picture end
-  -- gnuplot leaves ">" as it is, which XML forbids after "]]", and names one font with nothing to fall back on.
+  -- gnuplot leaves ">" as it is, which XML forbids after "]]".
   picture = picture:gsub("]]>", "]]&gt;"):gsub("<title>Gnuplot</title>", "")
-  return (picture:gsub("<[^>]*>", function(tag) return (tag:gsub('"Arial"', '"Arial, Helvetica, sans-serif"')) end))
+  return (picture:gsub("<[^>]*>", restyled))
 end
 
 return gnuplot

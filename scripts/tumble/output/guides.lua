@@ -1,12 +1,17 @@
 -- Slope guides: for each order among a panel's curves, a short line of exactly that slope, where there is room for it.
--- Everything here is in fractions of the panel's width and height.
-local axis = require "tumble.output.axis"
+-- Lengths are in pixels, from the panel's bottom left.
+local LENGTH, STOPS, GAPS = 70, 16, { 14, 20, 30, 45 }
 
-local LENGTH, GAP, STOPS = 0.18, 0.05, 12
+-- Half the width and the height of the room that the line needs at each point, and that its label needs.
+local LINE, LABEL = { 6, 6 }, { 27, 9 }
 
----@alias tumble.Point number[] x and y
+---@class tumble.Guide
+---@field order integer
+---@field line tumble.Point[]
+---@field at tumble.Point the middle of its label
+---@field penalty number
 
----@param path tumble.Point[] in order of x
+---@param path tumble.Point[]
 ---@param x number
 ---@return number? y
 local function height(path, x)
@@ -16,75 +21,62 @@ local function height(path, x)
   end
 end
 
----How far a guide and its label keep from the frame and from every path.
----@param guide { line: tumble.Point[], at: tumble.Point }
----@param paths tumble.Point[][]
----@return number
-local function clearance(guide, paths)
-  local at, least = guide.at, 0.8 * GAP
-  for _, p in ipairs { guide.line[1], guide.line[2], at, { at[1] - 0.06, at[2] }, { at[1] + 0.06, at[2] } } do
-    least = math.min(least, p[1], 1 - p[1], p[2], 1 - p[2])
-    for _, path in ipairs(paths) do
-      least = math.min(least, math.abs((height(path, p[1]) or math.huge) - p[2]))
-    end
-  end
-  return least
-end
-
----The places beside a path at which it runs parallel to the slope, each with how much it departs from that.
+---Adds the places beside a path where it runs parallel to the slope. The best is close, central and below it.
 ---@param path tumble.Point[]
+---@param order integer
 ---@param slope number
----@param found table[]
-local function add_candidates(path, slope, found)
-  local half = math.min(LENGTH, 0.3 / math.abs(slope)) / 2
+---@param found tumble.Guide[]
+local function add_candidates(path, order, slope, found)
+  local cos = 1 / math.sqrt(1 + slope ^ 2)
+  local sin = slope * cos
+  local dx, dy = LENGTH / 2 * cos, LENGTH / 2 * sin
+  -- The label's corner just clears the line.
+  local away = 1 + LABEL[1] * math.abs(sin) + LABEL[2] * cos
   for stop = 1, STOPS - 1 do
-    local x = stop / STOPS
-    local left, y, right = height(path, x - half), height(path, x), height(path, x + half)
-    local departure = left and right and math.abs((right - left) / (2 * half * slope) - 1) or math.huge
-    for side = -1, departure < 0.3 and 1 or -2, 2 do
-      local middle = y + side * GAP * math.sqrt(1 + slope ^ 2 / 2)
-      found[#found + 1] = {
-        line = { { x - half, middle - half * slope }, { x + half, middle + half * slope } },
-        at = { x - side * (slope > 0 and 0.05 or -0.05), middle + side * 0.035 },
-        penalty = 0.02 * departure + 0.004 * math.abs(x - 0.5) + 0.001 * side,
-      }
+    local x = path[1][1] + (path[#path][1] - path[1][1]) * stop / STOPS
+    local left, y, right = height(path, x - dx / 2), height(path, x), height(path, x + dx / 2)
+    local departure = left and right and math.abs((right - left) / dy - 1) or math.huge
+    for _, gap in ipairs(departure < 0.3 and GAPS or {}) do
+      for side = -1, 1, 2 do
+        local mx, my = x - side * gap * sin, y + side * gap * cos
+        local labels = {
+          { mx - side * away * sin, my + side * away * cos },
+          { mx + dx + LABEL[1], my + dy },
+          { mx - dx - LABEL[1], my - dy },
+        }
+        for choice, at in ipairs(labels) do
+          local penalty = gap + 50 * departure + math.abs(stop - STOPS / 2) + 2 * side + 8 * choice + #found * 1e-6
+          local line = { { mx - dx, my - dy }, { mx + dx, my + dy } }
+          found[#found + 1] = { order = order, line = line, at = at, penalty = penalty }
+        end
+      end
     end
   end
 end
 
 ---@param figure tumble.Figure with logarithmic axes
 ---@param curves tumble.Curve[]
----@return { order: integer, line: tumble.Point[], at: tumble.Point }[]
-return function(figure, curves)
-  local paths, guides, orders = {}, {}, {}
-  local aspect = math.log(figure.x.to / figure.x.from) / (math.log(figure.y.to) - math.log(figure.y.from))
+---@param panel tumble.Panel in which the guides take their room
+---@return tumble.Guide[]
+return function(figure, curves, panel)
+  local across, up = math.log(figure.x.to / figure.x.from), math.log(figure.y.to) - math.log(figure.y.from)
+  local unit = figure.slope * (panel.height / up) / (panel.width / across)
+  local candidates, guides, placed = {}, {}, {}
   for i, curve in ipairs(curves) do
-    paths[i] = {}
-    for k = 1, #curve.points, math.max(1, #curve.points // 50) do
-      local point = curve.points[k]
-      if point then table.insert(paths[i], { axis.place(figure.x, point[1]), axis.place(figure.y, point[2]) }) end
-    end
     local order = math.floor((curve.order or 0) + 0.5)
-    if order >= 1 and math.abs(curve.order - order) < 0.3 + order / 20 then
-      if not orders[order] then guides[#guides + 1] = { order = order } end
-      orders[order] = orders[order] or {}
-      add_candidates(paths[i], figure.slope * order * aspect, orders[order])
+    if order >= 1 and math.abs(curve.order - order) < 0.3 + order / 20 and #panel.paths[i] > 1 then
+      add_candidates(panel.paths[i], order, order * unit, candidates)
     end
   end
-  local placed = {}
-  for _, guide in ipairs(guides) do
-    local best = -0.01
-    for _, candidate in ipairs(orders[guide.order]) do
-      local score = clearance(candidate, paths) - candidate.penalty
-      if score > best then
-        best, guide.line, guide.at = score, candidate.line, candidate.at
-      end
-    end
-    if guide.line then
-      placed[#placed + 1] = guide
-      paths[#paths + 1] = guide.line
-      paths[#paths + 1] = { { guide.at[1] - 0.07, guide.at[2] }, { guide.at[1] + 0.07, guide.at[2] } }
+  table.sort(candidates, function(a, b) return a.penalty < b.penalty end)
+  for _, guide in ipairs(candidates) do
+    local from, to, at = guide.line[1], guide.line[2], guide.at
+    local wanted = not placed[guide.order] and math.min(from[2], to[2], at[2] - LABEL[2]) > panel.floor
+    if wanted and panel:is_free(at, at, LABEL) and panel:is_free(from, to, LINE) then
+      panel:take(at, at, LABEL)
+      panel:take(from, to, LINE)
+      guides[#guides + 1], placed[guide.order] = guide, true
     end
   end
-  return placed
+  return guides
 end

@@ -79,11 +79,17 @@ local function camera(world, track, true_states)
   end
 end
 
----Drops the readouts that would say 0 throughout.
+-- A readout that stays within these throughout says nothing. A quaternion's matrix is deformed by round-off.
+local QUIET = { angle = 0, distance = 0, deformation = 1e-14 }
+
 ---@param track tumble.Track
 local function trim(track)
-  for _, name in ipairs { "angle", "distance", "deformation" } do
-    if not table.concat(track[name]):find "[1-9]" then track[name] = nil end
+  for name, quiet in pairs(QUIET) do
+    local largest = 0
+    for _, text in ipairs(track[name] or {}) do
+      largest = math.max(largest, tonumber(text) or math.huge)
+    end
+    if largest <= quiet then track[name] = nil end
   end
 end
 

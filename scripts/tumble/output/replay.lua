@@ -23,16 +23,17 @@ end
 
 ---@param recording tumble.Recording
 ---@param plan tumble.Plan
----@param reference tumble.Reference
+---@param truth tumble.Truth
 ---@return string
-local function explanation(recording, plan, reference)
+local function explanation(recording, plan, truth)
   local sentences =
     { ("Each method takes steps of %s, up to t = %s."):format(words.short(plan.dt), words.short(plan.duration)) }
   for _, swap in ipairs(plan.swaps or {}) do
     local label = require("tumble.methods").resolve(swap.method).label
     table.insert(sentences, ("At t = %s, %s takes over."):format(words.short(swap.time), label))
   end
-  table.insert(sentences, ("The outline in each pane is the reference (%s)."):format(words.reference(reference)))
+  local reference = words.reference(truth.summary, truth.turns and "orientation" or "position")
+  table.insert(sentences, ("The grey outline in each pane is the reference (%s)."):format(reference))
   table.insert(
     sentences,
     "A body is drawn with the matrix that its method holds, so one that is no longer a rotation shears it."
@@ -51,10 +52,10 @@ end
 
 ---@param problem tumble.Request
 ---@param plan tumble.Plan
----@param reference tumble.Reference
+---@param truth tumble.Truth
 ---@return string html
-function replay.section(problem, plan, reference)
-  local recording = record(problem, plan, reference)
+function replay.section(problem, plan, truth)
+  local recording = record(problem, plan, truth.summary)
   for _, body in ipairs(recording.bodies) do
     for i, coordinate in ipairs(body.triangles or {}) do
       body.triangles[i] = number.format("%.5g", coordinate)
@@ -62,7 +63,7 @@ function replay.section(problem, plan, reference)
     body.triangles = body.triangles and table.concat(body.triangles, " ")
   end
   return table.concat({
-    html.paragraph(explanation(recording, plan, reference), "note"),
+    html.paragraph(explanation(recording, plan, truth), "note"),
     '<div id="replay">',
     html.asset "replay.html",
     "</div>",
@@ -85,7 +86,7 @@ function replay.page(problem, plan, command)
   local reference = require "tumble.study.reference"
   local truth = reference.make(problem, reference.judge(problem))
   return html.page("Replay of " .. (problem.scene.name or "a scene"), {
-    replay.section(problem, plan, truth.summary),
+    replay.section(problem, plan, truth),
     html.provenance(command, { { "tumble", native.version } }),
   })
 end

@@ -130,8 +130,8 @@ local function staged(result, options, scene)
   local found, problem = replay.find()
   if not found then error(problem, 0) end
   local _ <close> = session.open()
-  local request, plan, reference, missing = restage(result, scene, tonumber(options.replay))
-  local section = replay.section(request, plan, reference)
+  local request, plan, truth, missing = restage(result, scene, tonumber(options.replay))
+  local section = replay.section(request, plan, truth)
   if #missing == 0 then return section end
   return html.paragraph(("Left out, since they aren't loaded: %s."):format(table.concat(missing, ", ")), "note")
     .. section
@@ -158,7 +158,7 @@ local function facts(result)
     list[#list + 1] = { "parameter", ("%s = %s"):format(name, words.value(result.params[name])) }
   end
   list[#list + 1] = { "seed", tostring(result.seed) }
-  list[#list + 1] = result.reference and { "reference", words.reference(result.reference) }
+  list[#list + 1] = result.reference and { "reference", words.reference(result.reference, result.quantity) }
   list[#list + 1] = { "tumble", machine.version }
   list[#list + 1] = { "compiler", machine.compiler }
   list[#list + 1] = { "processor", ("%s (%s), %d thread"):format(machine.cpu, machine.simd, machine.threads) }

@@ -71,7 +71,7 @@ end
 ---@param dt? number
 ---@return tumble.Request problem
 ---@return tumble.Plan plan
----@return tumble.Reference reference
+---@return tumble.Truth truth
 ---@return string[] missing labels of the methods that are left out
 return function(result, scene, dt)
   scene = scene or built_in(result)
@@ -96,5 +96,5 @@ return function(result, scene, dt)
     input.refuse "the scene's bodies or forces are not those that were studied"
   end
   dt = dt or result.dt or nearest_step(result, ladder.sensible_step(problem, judge))
-  return problem, { dt = dt, duration = problem.duration, every = 1 }, truth.summary, missing
+  return problem, { dt = dt, duration = problem.duration, every = 1 }, truth, missing
 end

@@ -57,16 +57,12 @@ function words.value(value)
 end
 
 ---@param reference tumble.Reference
+---@param quantity tumble.Motion in which to give its error
 ---@return string
-function words.reference(reference)
+function words.reference(reference, quantity)
   local made = reference.kind == "exact" and "exact, by " .. reference.method
     or ("%s with %d steps"):format(reference.method, reference.steps)
-  local angle, distance = reference.error.orientation or 0, reference.error.position or 0
-  return ("%s; good to %s rad, and %s in position"):format(
-    made,
-    number.format("%.1g", angle),
-    number.format("%.1g", distance)
-  )
+  return ("%s; good to %s in %s"):format(made, number.format("%.1e", reference.error[quantity]), words.name(quantity))
 end
 
 ---@param result tumble.Advice

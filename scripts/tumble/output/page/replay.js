@@ -66,7 +66,10 @@
     const skin = body.triangles ? { vertexColors: THREE.VertexColors } : { color: 0x0072b2 };
     const surface = { ...skin, side: THREE.DoubleSide, flatShading: !!body.triangles, shininess: 0, specular: 0 };
     const ghost = { color: 0x222222, transparent: true, opacity: body.triangles ? 0.55 : 0.15, depthTest: false };
+    // A curved body has few edges, so the reference is also a faint solid, set back to hide behind one that is right.
+    const shade = { color: 0, transparent: true, opacity: 0.14, depthWrite: false, polygonOffset: true, polygonOffsetFactor: 2 };
     return {
+      shadow: added(new THREE.Mesh(geometry, new THREE.MeshBasicMaterial(shade))),
       solid: added(new THREE.Mesh(geometry, new THREE.MeshPhongMaterial(surface))),
       ghost: added(new THREE.LineSegments(outline, new THREE.LineBasicMaterial(ghost))),
       trail: line(times.length, 0x8a949e),
@@ -102,9 +105,9 @@
       geometry.setDrawRange(0, points.length);
     };
     const frame = frameOf(track, state.index);
-    models.forEach(({ solid, ghost, trail, rod }, i) => {
+    models.forEach(({ solid, shadow, ghost, trail, rod }, i) => {
       place(solid, frame, i);
-      place(ghost, frameOf(reference, state.index), i);
+      for (const part of [shadow, ghost]) place(part, frameOf(reference, state.index), i);
       trace(trail, track.frames.slice(0, state.index + 1).map((past) => local(past, 12 * i)));
       if (rod) trace(rod, [local(bodies[i].pivot), local(frame, 12 * i)]);
     });
