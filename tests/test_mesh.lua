@@ -154,6 +154,12 @@ tests["test a star of many corners has its volume in every format"] = function()
   end
 end
 
+tests["test a torus of many faces has the volume of its closed form, without a warning"] = function()
+  local torus, volume = files.torus(100, 50)
+  lu.assertEquals(warnings("torus.ply", files.ply(torus, "<f")), "")
+  near(read("torus.ply", files.ply(torus, "<f")).volume, volume, 1e-7 * volume)
+end
+
 tests["test cracks left by rounding are welded, and wider ones are not"] = function()
   local function cracked(width)
     math.randomseed(2)
@@ -210,6 +216,7 @@ tests["test a damaged file is refused with its fault"] = function()
     { "line 1 lacks a number", "a.obj", edited(OBJ, " 2\n", "\n", 1) },
     { "line 1 has '2'", "a.obj", edited(OBJ, "0%.5", "0. 5", 1) },
     { "'1,000' in place of a number with a decimal point", "a.obj", OBJ .. "v 1,000 0 0\n" },
+    { "weight of 1", "a.obj", OBJ .. "v 1 0 0 1,5\n" },
     { "vertex 9 of 8", "a.obj", OBJ .. "f 1 2 9\n" },
     { "counted from 1", "a.obj", OBJ .. "f 0 1 2\n" },
     { "free-form", "a.obj", OBJ .. "cstype bspline\nsurf 0 1 0 1 1 2 3 4\n" },
@@ -223,6 +230,7 @@ tests["test a damaged file is refused with its fault"] = function()
     { "absent.bin", "a.gltf", (files.gltf(BRICK, "absent.bin")) },
     { "not glTF", "a.gltf", OBJ },
     { "not glTF 2", "a.gltf", "{ }" },
+    { "no scene", "a.gltf", '{ "asset": { "version": "2.0" } }' },
     { "quantized", "a.glb", edited(files.glb(BRICK), "5126", "5122") },
     { "meshopt", "a.gltf", edited(files.gltf(BRICK), "^{", '{ "extensionsRequired": ["EXT_meshopt_compression"],') },
     { "scale is not 3 numbers", "a.glb", files.glb(BRICK, { { mesh = 0, scale = { 2, 2 } } }) },
@@ -275,6 +283,9 @@ tests["test what is no mesh file, or too large a one, is refused unread"] = func
   } do
     refuses(word, tumble.shape.mesh, { file = name, mass = 1 })
   end
+  -- The sanitizers reserve terabytes of addresses, so their build gets the cap on time alone.
+  local cap = support.read("/proc/self/maps"):find "libasan" and "" or "ulimit -v 200000;"
+  support.fails(cap .. "ulimit -t 2; tumble inertia huge.stl --mass 1", 1, "1 GiB")
   os.remove "huge.stl"
 end
 

@@ -109,6 +109,22 @@ tests["test a dust grain and a planet scale as they must"] = function()
   end
 end
 
+tests["test a drilled grain, a measured one and a cluster are bodies at any size"] = function()
+  for _, s in ipairs { 1e-30, 1e-9, 1e30 } do
+    local hole = { shape = shape.box { size = { s, s, s }, mass = 6 * s }, subtract = true }
+    local block = { shape = shape.box { size = { 2 * s, 2 * s, 2 * s }, mass = 48 * s } }
+    local corners = { { s, s, s }, { s, -s, -s }, { -s, s, -s }, { -s, -s, s } }
+    for moment, solid in pairs {
+      [31] = shape.compound { parts = { block, hole } },
+      [8] = shape.points { positions = corners, masses = { s, s, s, s } },
+      [1] = shape.custom { mass = s, inertia = { s ^ 3, s ^ 3, s ^ 3 } },
+    } do
+      local body = tumble.world({}):add { shape = solid, body_rates = { 1, 1, 0 } }
+      near(body.kinetic_energy / s ^ 3, moment, 1e-13, solid.kind)
+    end
+  end
+end
+
 tests["test a uniform shape takes mass or density, and not both"] = function()
   for _, row in ipairs(catalogue(1)) do
     refuses("mass or density", shape[row[1]], row[2])

@@ -109,6 +109,7 @@ void screen_gltf(document *file) {
   const char *version = json_string_value(json_object_get(json_object_get(root, "asset"), "version"));
   if (!version || *version != '2') give_up(file->outcome, "is not glTF 2; export it as that");
   check_extensions(&g);
+  if (!json_array_size(json_object_get(root, "scenes"))) give_up(file->outcome, "has no scene to place its meshes");
   const json_t *chosen = json_object_get(root, "scene");
   size_t unseen = json_array_size(json_object_get(root, "nodes"));
   visit(&g, json_object_get(entry(&g, "scenes", chosen ? chosen : json_real(0)), "nodes"), &unseen);

@@ -166,8 +166,7 @@ static const struct aiScene *ask_assimp(reader *r) {
   __typeof__(aiImportFileEx) *import_file = dlsym(assimp, "aiImportFileEx");
   __typeof__(aiGetErrorString) *last_error = dlsym(assimp, "aiGetErrorString");
   begin_rationing(r);
-  const struct aiScene *scene =
-      import_file(r->name, 0, &(struct aiFileIO){stream_open, stream_close, (char *)r});
+  const struct aiScene *scene = import_file(r->name, 0, &(struct aiFileIO){stream_open, stream_close, (char *)r});
   if (scene) return scene;
   if (strstr(last_error(), "bad_alloc")) give_up(r->result, "is damaged or too large: Assimp ran out of memory");
   give_up(r->result, "is damaged, or of a kind that Assimp cannot read: %s", last_error());

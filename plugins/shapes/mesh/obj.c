@@ -1,6 +1,4 @@
 /* Screens Wavefront OBJ. */
-#include <stdlib.h>
-
 #include "screen.h"
 
 /* A colour may follow the point, or a weight. Readers disagree on whether a weight divides it, so it must be 1. */
@@ -8,7 +6,7 @@ static void copy_obj_vertex(scanner *s) {
   copy_point(s, "v");
   const word fourth = next_word(s), fifth = next_word(s), sixth = next_word(s);
   if (!fourth.size || sixth.size) return;
-  const bool one = *fourth.at == '1' && (fourth.size == 1 || strtod(fourth.at, NULL) == 1);
+  const bool one = fourth.at[0] == '1' && fourth.at[1] != '0' && strspn(fourth.at + 1, ".,0eE+") == fourth.size - 1;
   if (fifth.size || !one) expected(s, "the end of the line, a colour or a weight of 1", fourth);
 }
 

@@ -16,7 +16,7 @@ typedef struct {
   document *file;
   const char *at, *end;
   size_t line;
-  bool obj; /* # begins a comment, and a backslash joins two lines */
+  bool obj;  /* # begins a comment, and a backslash joins two lines */
   char mark; /* the first decimal mark */
   FILE *out;
   document copy;

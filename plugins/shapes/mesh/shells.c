@@ -13,8 +13,8 @@ enum { SAMPLES = 512 };
 typedef struct {
   tb_vec at; /* sheared */
   int below, above;
-  bool inward; /* it stands for a shell that faces inward */
-  tb_vec place; /* in the file's axes */
+  bool inward;   /* it stands for a shell that faces inward */
+  tb_vec place;  /* in the file's axes */
   uint32_t next; /* in its cell, plus one */
 } probe;
 

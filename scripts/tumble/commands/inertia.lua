@@ -86,7 +86,7 @@ return {
   examples = {
     "tumble inertia bracket.stl --density 2700 --scale 0.001",
     "tumble inertia link.obj --mass 1.2 --format urdf",
-    "tumble inertia assembly.lua --format json",
+    "tumble inertia gripper.lua --format json",
   },
   configure = function(parser)
     parser:argument("file", "A mesh (.stl, .obj, .ply, .gltf, .glb) or a Lua file."):argname "FILE"
