@@ -52,22 +52,26 @@ end
 ---@param self tumble.Axis
 ---@param most integer labels that fit
 ---@return string
+---@return boolean wide whether a label may be more than a power of ten or a short number
 function axis.ticks(self, most)
-  if not self.log then return "autofreq" end
+  local span = math.abs(self.to - self.from)
+  local wide = span < 0.01 or span > 1e5
+  if not self.log then return "autofreq", wide end
   local low, high = math.log(math.min(self.from, self.to), 10), math.log(math.max(self.from, self.to), 10)
   local decades, ticks = high - low, {}
-  if decades < 0.5 then return "autofreq nologscale" end
+  if decades < 0.5 then return "autofreq nologscale", wide end
   local stride, plain = math.ceil(decades / most), decades < 3 and low > -4 and high < 5
+  local dense = 3 * decades <= most - 1
   for power = math.floor(low), math.ceil(high) do
     for digit = 1, decades < 7 and 9 or 1 do
-      local named = digit == 1 and power % stride == 0 or 3 * decades <= most - 1 and (digit == 2 or digit == 5)
+      local named = digit == 1 and power % stride == 0 or dense and (digit == 2 or digit == 5)
       local label = named and tick_label(digit, power, plain) or ""
       if named or decades < 40 then
         ticks[#ticks + 1] = ("'%s' %de%d %d"):format(label, digit, power, named and 0 or 1)
       end
     end
   end
-  return "(" .. table.concat(ticks, ", ") .. ")"
+  return "(" .. table.concat(ticks, ", ") .. ")", dense and not plain
 end
 
 return axis

@@ -69,10 +69,13 @@ end
 ---@param side "x"|"y"
 ---@param scale tumble.Axis
 ---@param labels integer how many fit
+---@return boolean wide whether the labels are
 function Canvas:axis(side, scale, labels)
   self:add("set %srange [%s:%s]", side, number.format("%.17e", scale.from), number.format("%.17e", scale.to))
   if scale.log then self:add("set logscale %s", side) end
-  self:add("set %stics %s", side, axis.ticks(scale, math.max(labels, 2)))
+  local ticks, wide = axis.ticks(scale, math.max(labels, 2))
+  self:add("set %stics %s", side, ticks)
+  return wide
 end
 
 ---@param text string
@@ -237,11 +240,11 @@ local function draw_curves(figure, options)
   local tall = (canvas.height - top - around) // down
   if tall < 60 then input.refuse("size: these methods need a height of %d or more", top + around + down * 60) end
   canvas:axis("x", figure.x, math.floor(cell / 70))
-  canvas:axis("y", figure.y, math.floor(tall / 30))
+  local margin = LEFT + (canvas:axis("y", figure.y, math.floor(tall / 30)) and 24 or 0)
   for i, curves in ipairs(groups) do
     local left, high, low = (i - 1) % across * cell, top + TOP, top + TOP + tall
-    local middle, panel = left + (LEFT + cell - RIGHT) / 2, new_panel(figure, curves, cell - LEFT - RIGHT, tall)
-    canvas:panel(left + LEFT, high, left + cell - RIGHT, low)
+    local middle, panel = left + (margin + cell - RIGHT) / 2, new_panel(figure, curves, cell - margin - RIGHT, tall)
+    canvas:panel(left + margin, high, left + cell - RIGHT, low)
     canvas:add("set label %s at %s center noenhanced", quote(figure.x.label), canvas:at(middle, low + 38))
     canvas:add("set label %s at %s center rotate noenhanced", quote(figure.y.label), canvas:at(left + 13, low - tall / 2))
     annotate(canvas, figure, curves, panel)

@@ -26,6 +26,21 @@ local CEILING = 100
 -- pass through zero would be a spike to the bottom of the plot.
 local SPANS = 50
 
+---@param curve table
+---@param figure tumble.Figure
+---@return string? reason why none of the curve's points shows
+local function absence(curve, figure)
+  local reason = curve.zero and "exactly 0" or "nothing to plot"
+  for _, point in ipairs(curve.points) do
+    if point then
+      local x, y = axis.place(figure.x, point[1]), axis.place(figure.y, point[2])
+      if math.min(x, y) >= 0 and math.max(x, y) <= 1 then return nil end
+      reason = "off scale"
+    end
+  end
+  return reason
+end
+
 ---Lays axes around the curves, after breaking them at the points that an axis can't show.
 ---@param figure table with `curves`, and perhaps `floor`
 ---@param result table
@@ -37,7 +52,6 @@ local function frame(figure, result, options, labels, ceiling)
   local log_x, log_y = settings.is_log(options, result.kind, "x"), settings.is_log(options, result.kind, "y")
   local xs, ys, high = {}, {}, {}
   for _, curve in ipairs(figure.curves) do
-    local before = #xs
     for i, point in ipairs(curve.points) do
       if point and (point[1] > 0 or not log_x) and (point[2] > 0 or not log_y) and math.abs(point[2]) < math.huge then
         xs[#xs + 1] = point[1]
@@ -46,8 +60,6 @@ local function frame(figure, result, options, labels, ceiling)
         curve.points[i] = false
       end
     end
-    local remark = curve.remark or #xs == before and (curve.zero and "exactly 0" or "nothing to plot")
-    if remark then curve.label = ("%s (%s)"):format(curve.label, remark) end
   end
   if #ys == 0 then ys = high end
   if options.floor == false or not log_y or not (figure.floor and figure.floor.value > 0) then figure.floor = nil end
@@ -57,6 +69,10 @@ local function frame(figure, result, options, labels, ceiling)
   if figure.floor and not options.yrange and figure.y.from < 1e3 * figure.floor.value then
     table.move({ figure.floor.value / 5, figure.floor.value }, 1, 2, #ys + 1, ys)
     figure.y = axis.new(figure.y.label, true, ys)
+  end
+  for _, curve in ipairs(figure.curves) do
+    local remark = curve.remark or absence(curve, figure)
+    if remark then curve.label = ("%s (%s)"):format(curve.label, remark) end
   end
   if options.guides == false or not (log_x and log_y) then figure.slope = nil end
   return figure
@@ -81,7 +97,7 @@ local function compare(result, options)
   end
   local by_reference = result.reference.kind == "numerical" and y ~= "deformation"
   local floor =
-    { value = result.floor[y] or 0, label = by_reference and "round-off and the reference's error" or "round-off" }
+    { value = result.floor[y] or 0, label = by_reference and "reference's error" or "round-off" }
   local figure = { curves = curves, slope = x == "dt" and 1 or -1, floor = floor }
   local size = result.extent[y] or 0
   return frame(figure, result, options, { COSTS[x], words.error(y) }, CEILING * (size > 0 and size or 1))

@@ -46,7 +46,8 @@ end
 ---@param tag string
 ---@return string
 local function restyled(tag)
-  return (tag:gsub('"Arial"', '"Arial, Helvetica, sans-serif"'):gsub("stroke%-width='0%.222'", "stroke-width='0.33'"))
+  tag = tag:gsub("( id='gpPt%d+' stroke%-width=)'[^']*'", "%1'0.33'")
+  return (tag:gsub('"Arial"', '"Arial, Helvetica, sans-serif"'))
 end
 
 ---@param script string gnuplot commands, without a terminal

@@ -31,7 +31,7 @@ local MOST_BODIES, MOST_POSES, MOST_FRAMES, FEWEST_FRAMES = 32, 60000, 1000, 50
 
 ---@param value number
 ---@return string
-local function brief(value) return number.format("%.2g", math.min(value, 1e300)) end
+local function brief(value) return value < math.huge and number.format("%.2g", value) or "over 1e+300" end
 
 ---Positions get more digits, since a small body may be far from the origin.
 ---@param body table

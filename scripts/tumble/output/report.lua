@@ -29,6 +29,11 @@ local function plot(result, options)
   return ('<div class="plot">%s</div>'):format(chart(result, options, "svg"):match "<svg.*")
 end
 
+---@param method tumble.Entry
+---@param quantity string
+---@return boolean
+local function can_have(method, quantity) return quantity ~= "deformation" or method.attitude == "matrix" end
+
 ---A plot that follows the one that the options asked for.
 ---@class tumble.View
 ---@field x? string
@@ -48,7 +53,7 @@ function VIEWS.compare(result, options)
     local any = false
     for _, method in ipairs(result.methods) do
       for _, run in ipairs(method.runs) do
-        any = any or run.error and run.error[quantity] > 0
+        any = any or run.error and run.error[quantity] > 0 and can_have(method, quantity)
       end
     end
     views[#views + 1] = any and quantity ~= y and { x = x, y = quantity, summary = words.error(quantity) } or nil
@@ -59,11 +64,12 @@ end
 function VIEWS.drift(result, options)
   local views = {}
   for _, quantity in ipairs(words.followed(result)) do
-    local any = false
+    local any, summary = false, nil
     for _, method in ipairs(result.methods) do
-      any = any or (method.largest[quantity] or 0) > 0
+      any = any or (method.largest[quantity] or 0) > 0 and can_have(method, quantity)
+      if method.trend[quantity] == "not conserved" then summary = words.name(quantity) .. ", which is not conserved" end
     end
-    views[#views + 1] = any and quantity ~= (options.y or "energy") and { y = quantity } or nil
+    views[#views + 1] = any and quantity ~= (options.y or "energy") and { y = quantity, summary = summary } or nil
   end
   return views
 end

@@ -12,6 +12,7 @@
   const last = times.length - 1;
   const SECONDS = 12; // that the whole recording takes at normal speed
   const ROOM = 1.5; // around a body, for it to grow into
+  const RETREAT = 3; // how many times wider a pane's view may get, and how many times larger a body is drawn
 
   let renderer;
   try {
@@ -23,6 +24,10 @@
 
   const vector = (list, at = 0) => new THREE.Vector3().fromArray(list, at);
   const frameOf = (track, index) => track.frames[Math.min(index, track.frames.length - 1)];
+
+  // About how many times longer a body's matrix makes it.
+  const stretch = (frame, i) => Math.max(...[3, 6, 9].map((row) => Math.hypot(...frame.slice(12 * i + row, 12 * i + row + 3))));
+  const reach = (frame, i) => bodies[i].radius * Math.min(stretch(frame, i), RETREAT);
 
   // Faces take the colour of the body axis that they face most, so that a turn shows on a sphere too.
   function geometryOf(body) {
@@ -65,9 +70,9 @@
     const outline = edges.getAttribute("position").count ? edges : new THREE.EdgesGeometry(geometry, 1);
     const skin = body.triangles ? { vertexColors: THREE.VertexColors } : { color: 0x0072b2 };
     const surface = { ...skin, side: THREE.DoubleSide, flatShading: !!body.triangles, shininess: 0, specular: 0 };
-    const ghost = { color: 0x222222, transparent: true, opacity: body.triangles ? 0.55 : 0.15, depthTest: false };
+    const ghost = { color: 0x222222, transparent: true, opacity: 0.55, depthTest: false, visible: !!body.triangles };
     // A curved body has few edges, so the reference is also a faint solid, set back to hide behind one that is right.
-    const shade = { color: 0, transparent: true, opacity: 0.14, depthWrite: false, polygonOffset: true, polygonOffsetFactor: 2 };
+    const shade = { color: 0, transparent: true, opacity: body.triangles ? 0.14 : 0.3, depthWrite: false, polygonOffset: true, polygonOffsetFactor: 2 };
     return {
       shadow: added(new THREE.Mesh(geometry, new THREE.MeshBasicMaterial(shade))),
       solid: added(new THREE.Mesh(geometry, new THREE.MeshPhongMaterial(surface))),
@@ -83,7 +88,7 @@
   for (const body of bodies) if (body.pivot) bounds.expandByPoint(vector(body.pivot));
   const largest = Math.max(...bodies.map((body) => body.radius));
   const travel = bounds.getSize(new THREE.Vector3()).length() / 2;
-  const whole = { centre: bounds.getCenter(new THREE.Vector3()), radius: Math.max(ROOM * largest, travel + largest) || 1 };
+  const whole = { centre: bounds.getCenter(new THREE.Vector3()), radius: Math.max(ROOM * largest, 1.1 * (travel + largest)) || 1 };
 
   const state = { index: 0, time: 0, playing: false, azimuth: -1, elevation: 0.45 };
   if (planar) Object.assign(state, { azimuth: -Math.PI / 2, elevation: 1.55 });
@@ -92,7 +97,8 @@
   function pose(track, view) {
     const local = (list, at) => vector(list, at).sub(view.centre).divideScalar(view.radius);
     const place = (object, frame, i) => {
-      const r = frame.slice(12 * i + 3, 12 * i + 12).map((entry) => (entry * bodies[i].radius) / view.radius);
+      const scale = reach(frame, i) / stretch(frame, i) / view.radius;
+      const r = frame.slice(12 * i + 3, 12 * i + 12).map((entry) => entry * scale);
       if (bodies[i].triangles) object.matrix.set(r[0], r[1], r[2], 0, r[3], r[4], r[5], 0, r[6], r[7], r[8], 0, 0, 0, 0, 1);
       else object.matrix.makeScale(0.045, 0.045, 0.045);
       object.matrix.setPosition(local(frame, 12 * i));
@@ -113,17 +119,13 @@
     });
   }
 
-  // How far a body reaches from its centre, roughly, once its matrix has stretched it.
-  function reach(frame, i) {
-    return bodies[i].radius * Math.max(...[3, 6, 9].map((row) => vector(frame, 12 * i + row).length()));
-  }
-
-  // A pane backs away from a body that outgrows it; the outline then shows the true size.
+  // A pane backs away from a body that outgrows it or strays; the outline then shows the true size.
   function viewOf(track) {
     const frame = frameOf(track, state.index);
     const followed = element("view").selectedOptions[0].dataset.body;
     if (followed === undefined) {
-      return { centre: whole.centre, radius: Math.max(whole.radius, ...bodies.map((_, i) => 1.1 * reach(frame, i))) };
+      const needs = bodies.map((_, i) => vector(frame, 12 * i).distanceTo(whole.centre) + 1.1 * reach(frame, i));
+      return { centre: whole.centre, radius: Math.min(Math.max(whole.radius, ...needs), RETREAT * whole.radius) };
     }
     const radius = Math.max(ROOM * bodies[followed].radius, 1.1 * reach(frame, followed));
     return { centre: vector(frame, 12 * followed), radius };
@@ -135,6 +137,7 @@
     if (track.angle) parts.push(`off by ${track.angle[state.index]} rad`);
     if (track.distance) parts.push(`displaced by ${track.distance[state.index]}`);
     if (track.deformation) parts.push(`deformed by ${track.deformation[state.index]}`);
+    if (bodies.some((_, i) => stretch(frameOf(track, state.index), i) > RETREAT)) parts.push("shrunk to fit");
     return parts.join("\n");
   }
 
