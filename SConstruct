@@ -64,7 +64,7 @@ def program(target, scripts):
 environments = {"mesh": env.Clone()}
 assimp = subprocess.check_output(["pkg-config", "--modversion", "assimp"], text=True).split(".")[0]
 environments["mesh"].ParseConfig("pkg-config --cflags --libs jansson")
-environments["mesh"].Append(CPPDEFINES=[("ASSIMP_LIBRARY", f'\\"libassimp.so.{assimp}\\"')], LIBS=["dl"])
+environments["mesh"].Append(CPPDEFINES=["_GNU_SOURCE", ("ASSIMP_LIBRARY", f'\\"libassimp.so.{assimp}\\"')], LIBS=["dl"])
 
 plugins = []
 for kind, kernels in {"integrators": True, "forces": True, "shapes": False}.items():

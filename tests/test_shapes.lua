@@ -182,7 +182,7 @@ tests["test products of inertia carry the minus sign"] = function()
 end
 
 tests["test points on a line are a shape but no body"] = function()
-  local pair = shape.points { positions = { { 0, 0, 0 }, { 0, 3, 0 } }, masses = { 2, 1 } }
+  local pair = shape.points { positions = { { 0, 0, 0 }, { 0, 3 } }, masses = { 2, 1 } }
   same(pair, { mass = 3, center = { 0, 1, 0 }, inertia = diagonal(6, 0, 6) }, 1e-15, "pair")
   near(select(2, pair:bounds()), { 0, 3, 0 }, 0, "upper bound")
   local world = tumble.world {}

@@ -3,7 +3,7 @@
 
 enum { POSITIONS, MASSES };
 static const tb_param params[] = {
-    [POSITIONS] = {"positions", TB_ARRAY, TB_REQUIRED, "a list of { x, y, z }", .width = 3},
+    [POSITIONS] = {"positions", TB_ARRAY, TB_REQUIRED | TB_FLAT, "a list of { x, y, z } or { x, y }", .width = 3},
     [MASSES] = {"masses", TB_ARRAY, TB_REQUIRED | TB_POSITIVE, "one for each position"},
     {0},
 };

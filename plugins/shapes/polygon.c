@@ -145,17 +145,21 @@ static int faces(const outline *o, ring_corner *ring, tb_vec up, tb_sink *sink) 
   return TB_OK;
 }
 
-static int surface(const tb_solid *solid, tb_sink *sink) {
-  const outline *o = solid->kept;
-  const tb_vec up = {0, 0, solid->args[HEIGHT].number / 2};
-  for (size_t i = 0; i < o->count && up.z > 0; i++) {
+static int walls(const outline *o, tb_vec up, tb_sink *sink) {
+  for (size_t i = 0; i < o->count; i++) {
     const tb_vec a = at(o, i), b = at(o, i + 1);
     TB_TRY(tb_quadrilateral(sink, tb_sub(a, up), tb_sub(b, up), tb_add(b, up), tb_add(a, up)));
   }
+  return TB_OK;
+}
+
+static int surface(const tb_solid *solid, tb_sink *sink) {
+  const outline *o = solid->kept;
+  const tb_vec up = {0, 0, solid->args[HEIGHT].number / 2};
   ring_corner *ring = calloc(o->count, sizeof *ring);
   const int status = ring ? faces(o, ring, up, sink) : TB_NO_MEMORY;
   free(ring);
-  return status;
+  return status == TB_OK && up.z > 0 ? walls(o, up, sink) : status;
 }
 
 static double reach(const tb_solid *solid, const double direction[3]) {

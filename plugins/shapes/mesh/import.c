@@ -1,5 +1,4 @@
 /* In the child: hands a file to Assimp, and turns its scene into triangles. */
-#define _GNU_SOURCE
 #include <assimp/cfileio.h>
 #include <assimp/cimport.h>
 #include <assimp/scene.h>
@@ -105,13 +104,13 @@ static void begin_rationing(reader *r) {
 static document load_buffer(reader *r, const char *uri) {
   const char *slash = strrchr(r->path, '/');
   char *path, subject[TB_MESSAGE / 2];
-  const int folder = slash ? slash + 1 - r->path : 0;
+  const int folder = slash ? (int)(slash + 1 - r->path) : 0;
   if (asprintf(&path, "%.*s%s", folder, r->path, uri) < 0) run_out_of_memory(r->result);
   if (access(path, F_OK) != 0) {
     char *to = path + folder;
     for (const char *c = uri; *c; c++) {
       const bool escape = *c == '%' && isxdigit((unsigned char)c[1]) && isxdigit((unsigned char)c[2]);
-      *to++ = escape ? (char)strtol((char[]){c[1], c[2], 0}, NULL, 16) : *c;
+      *to++ = (char)(escape ? strtol((char[]){c[1], c[2], 0}, NULL, 16) : *c);
       if (escape) c += 2;
     }
     *to = 0;

@@ -2,7 +2,6 @@
  *
  * Assimp can crash or loop on a damaged file, and takes longer to load than all the rest of tumble. In a child it does
  * neither to the user's session, and the memory that it used goes back to the system. */
-#define _GNU_SOURCE
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -48,7 +47,7 @@ static int grow_vertices(vertex_table *table, mesh *m) {
 static int collect(FILE *in, vertex_table *table, mesh *m) {
   size_t room = 0;
   for (tb_vec p[3]; fread(p, sizeof p, 1, in) == 1;) {
-    if (m->vertex_count + 3 > table->size / 2) TB_TRY(grow_vertices(table, m));
+    if (!table->slots || m->vertex_count + 3 > table->size / 2) TB_TRY(grow_vertices(table, m));
     if (m->face_count == room) {
       if (room == MOST_FACES) return refuse(m, "has more than %d triangles", MOST_FACES);
       room = room ? 2 * room : 1024;

@@ -1,5 +1,4 @@
 /* Lines, words and numbers, as the formats share them. */
-#define _GNU_SOURCE
 #include "screen.h"
 
 #include <iconv.h>
@@ -10,9 +9,8 @@
 bool begins(const document *file, const char *prefix) { return strncmp(file->bytes, prefix, strlen(prefix)) == 0; }
 static bool is_digit(char c) { return c >= '0' && c <= '9'; }
 static bool ends_line(char c) { return c == '\n' || c == '\r'; }
-static bool is_blank(char c) {
-  return c == ' ' || c == '\t' || c == '\f' || c == '\v' || c == '\x1A';
-} /* DOS's end mark */
+/* DOS ends a file with 0x1A. */
+static bool is_blank(char c) { return c == ' ' || c == '\t' || c == '\f' || c == '\v' || c == '\x1A'; }
 
 /* In any letter case. */
 bool is(word w, const char *keyword) {
@@ -86,7 +84,7 @@ _Noreturn void expected(const scanner *s, const char *what, word found) {
   if (!found.size) give_up(result, "is damaged: line %zu lacks %s", s->line, what);
   char shown[41] = {0};
   for (size_t i = 0; i < found.size && i + 1 < sizeof shown; i++)
-    shown[i] = found.at[i] >= ' ' && found.at[i] <= '~' ? found.at[i] : '?';
+    shown[i] = (char)(found.at[i] >= ' ' && found.at[i] <= '~' ? found.at[i] : '?');
   give_up(result, "is damaged: line %zu has '%s' in place of %s", s->line, shown, what);
 }
 

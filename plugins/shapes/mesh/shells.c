@@ -63,7 +63,7 @@ static int choose_probes(grid *g, const mesh *m, double area) {
     s->volume += tb_dot(tb_sub(corner(m, f, 0), corner(m, m->shells[f], 0)), a) / 3;
     if (length(a) > s->largest_area) s->largest_area = length(a), s->largest_face = f;
   }
-  g->probes = malloc((count + SAMPLES) * sizeof *g->probes);
+  g->probes = calloc(count + SAMPLES, sizeof *g->probes);
   double passed = 0;
   int samples = 0;
   for (size_t f = 0; g->probes && f < m->face_count; f++) {
