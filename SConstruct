@@ -57,7 +57,7 @@ def program(target, scripts):
     own = host.Clone()
     own.ParseConfig("pkg-config --libs lua5.4")
     own.Append(CPPDEFINES=[("TB_SCRIPTS", f'\\"{scripts}\\"')])
-    return own.Program(f"{out}/{target}", own.SharedObject(f"{out}/objects/{target}-main", "host/main.c") + library)
+    return own.Program(f"#{out}/{target}", own.SharedObject(f"#{out}/objects/{target}-main", "#host/main.c") + library)
 
 
 # mesh.so is not linked with Assimp: it opens the library by this name when it reads a file.

@@ -2,7 +2,7 @@
 rockspec_format = "3.0"
 package = "tumble"
 version = "dev-1"
--- tumble has no public address. `luarocks make` does not read this one, and `luarocks new_version` replaces it.
+-- tumble has no public address. `luarocks make` does not read this one; for `luarocks install`, put in your clone's.
 source = { url = "git+file:///path/to/tumble" }
 description = {
   summary = "A laboratory for rigid-body integrators",
