@@ -160,7 +160,8 @@ local function too_long(f, arguments)
   local function large(x) return type(x) == "number" and math.abs(x) > 10 end
   local function small(x) return type(x) == "number" and math.abs(x) < 1e-3 and math.abs(x) > 1e-100 end
   local fields = type(arguments[2]) == "table" and arguments[2] or {}
-  return f == world.run and (large(rawget(fields, "dt")) and large(rawget(fields, "duration")) or small(rawget(fields, "dt")))
+  return f == world.run
+    and (large(rawget(fields, "dt")) and large(rawget(fields, "duration")) or small(rawget(fields, "dt")))
 end
 
 local done, refused = 0, 0

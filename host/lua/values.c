@@ -12,8 +12,10 @@ void tb_push_numbers(lua_State *L, const char *before, const double *numbers, in
   lua_pushstring(L, before);
   for (int k = 0; k < count; k++) {
     char text[32];
-    snprintf(text, sizeof text, "%.14g%s", numbers[k] + 0., k + 1 < count ? ", " : "");
-    lua_pushstring(L, text);
+    snprintf(text, sizeof text, "%.14g", numbers[k] + 0.);
+    char *comma = strchr(text, ','); /* a locale's, which would pass for the one between numbers */
+    if (comma) *comma = '.';
+    lua_pushfstring(L, k + 1 < count ? "%s, " : "%s", text);
   }
   lua_pushstring(L, after);
   lua_concat(L, count + 2);
