@@ -63,7 +63,7 @@ if not sanitized then
       print(adding:match "not enough memory", saving:match "not enough memory", first.position.x)
       print(tostring(world):match "%d+" - added)]]
     )
-    local output = s.succeeds "ulimit -v 200000 -t 20; TUMBLE_THREADS=1 tumble greedy.lua"
+    local output = s.succeeds "ulimit -v 200000 && ulimit -t 20 && TUMBLE_THREADS=1 tumble greedy.lua"
     lu.assertEquals(output, "not enough memory\tnot enough memory\t2.0\n1\n")
   end
 end
