@@ -8,6 +8,7 @@ local axis = {}
 ---@field log boolean
 ---@field from number
 ---@field to number
+---@field bare? boolean it holds no value, so it has no ticks
 
 ---An axis that holds the values with a little room at each end, unless the user gave a range.
 ---@param label string
@@ -17,7 +18,8 @@ local axis = {}
 ---@return tumble.Axis
 function axis.new(label, log, values, range)
   if range then return { label = label, log = log, from = range[1], to = range[2] } end
-  local least, most = values[1] or 1, values[1] or 1
+  if #values == 0 then return { label = label, log = log, from = 1, to = 10, bare = true } end
+  local least, most = values[1], values[1]
   for _, value in ipairs(values) do
     least, most = math.min(least, value), math.max(most, value)
   end
@@ -54,6 +56,7 @@ end
 ---@return string
 ---@return boolean wide whether a label may be more than a power of ten or a short number
 function axis.ticks(self, most)
+  if self.bare then return "('' 1)", false end
   local span = math.abs(self.to - self.from)
   local wide = span < 0.01 or span > 1e5
   if not self.log then return "autofreq", wide end

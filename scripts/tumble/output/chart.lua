@@ -19,7 +19,7 @@ local DASHES = { "solid", "(6,3)", "(1.5,2.5)", "(8,2.5,1.5,2.5)" }
 -- A curve with more points than this has a marker on only some.
 local MOST_MARKERS = 24
 
-local LETTER, LINE, SAMPLE = 6.9, 18, 52 -- a letter's mean width, a row of text, a legend's sample line with its gaps
+local LETTER, LINE, SAMPLE = 7.2, 18, 60 -- a letter's usual width, a row of text, a legend's sample line with its gaps
 local LEFT, RIGHT, TOP, BELOW, TITLE = 74, 18, 10, 52, 24
 
 local STYLE = [[
@@ -29,6 +29,7 @@ set xtics offset 0, 0.25
 set grid xtics ytics linetype 1 linecolor '#e4e4e4' linewidth 0.6
 set key Left reverse samplen 3 noenhanced
 set format '%h'
+set minussign
 set clip two
 set multiplot]]
 
@@ -78,13 +79,24 @@ function Canvas:axis(side, scale, labels)
   return wide
 end
 
+---About how wide Arial sets a text. gnuplot can't be asked.
+---@param text string printable
+---@return number
+local function breadth(text)
+  local _, capitals = text:gsub("[A-Z]", "")
+  local _, broad = text:gsub("[mwMW@%%]", "")
+  local _, narrow = text:gsub("[fijlrt .,:;()]", "")
+  local _, ideographs = text:gsub("[\xE3-\xF4]", "")
+  return LETTER * (utf8.len(text) + 0.3 * capitals + 0.5 * broad - 0.45 * narrow + 0.8 * ideographs)
+end
+
 ---@param text string
 ---@param room number
 ---@return string text shortened in the middle, if it is too long for the room
 local function fitted(text, room)
   text = printable(text)
-  local half = math.max(math.floor(room / LETTER / 2), 4)
-  if utf8.len(text) <= 2 * half + 1 then return text end
+  if breadth(text) <= room then return text end
+  local half = math.max(math.floor(utf8.len(text) * room / breadth(text) / 2) - 1, 1)
   return text:sub(1, utf8.offset(text, half + 1) - 1) .. "…" .. text:sub(utf8.offset(text, -half))
 end
 
@@ -93,7 +105,7 @@ end
 local function widest(items)
   local most = 0
   for _, item in ipairs(items) do
-    most = math.max(most, utf8.len(printable(item.label)) * LETTER)
+    most = math.max(most, breadth(printable(item.label)))
   end
   return most
 end
@@ -146,7 +158,7 @@ end
 local function draw_floor(canvas, panel, label)
   local corner = within(panel, { panel.width, panel.floor })
   canvas:add("set object rectangle from graph 0, 0 to %s behind fillcolor '#eeeeee' fillstyle solid noborder", corner)
-  local half, places = { #label * LETTER * 0.45, 7 }, {}
+  local half, places = { breadth(label) / 2, 7 }, {}
   for y = 13, math.max(panel.floor - 8, 13), 8 do
     for _, share in ipairs { 1, 0, 0.75, 0.25, 0.5 } do
       places[#places + 1] = { half[1] + 8 + share * (panel.width - 2 * half[1] - 16), y }
@@ -210,8 +222,8 @@ local function plot_curves(canvas, curves, panel, legend, corner)
     end
     canvas:add "END"
     local column, row = (i - 1) // legend.rows + 1, (i - 1) % legend.rows
-    local at = canvas:at(corner[1] + legend.starts[column] + SAMPLE - 8, corner[2] + (row + 0.5) * LINE)
-    local label = quote(fitted(curve.label, legend.width - SAMPLE + 2 * LETTER))
+    local at = canvas:at(corner[1] + legend.starts[column] + SAMPLE - 12, corner[2] + (row + 0.5) * LINE)
+    local label = quote(fitted(curve.label, legend.width - SAMPLE + LETTER))
     plots[i + 1] = ("%s with %s title %s at %s"):format(source, style, label, at)
   end
   canvas:add("plot %s\nunset label; unset arrow; unset object", table.concat(plots, ", "))

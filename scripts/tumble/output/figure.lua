@@ -1,5 +1,6 @@
 -- What the plot of a result shows: its curves and axes. chart.lua draws it.
 local axis = require "tumble.output.axis"
+local number = require "tumble.output.number"
 local settings = require "tumble.output.settings"
 local words = require "tumble.output.words"
 
@@ -135,9 +136,7 @@ local function drift(result, options)
     -- A run that ended early is drawn in finer spans, or it would have hardly a point.
     local duration = math.max(method.reached, result.duration / 5)
     local points = series_points(method.series.time, method.series[y], options, duration)
-    local remark = method.status == "diverged" and "diverged at t = " .. words.rough(method.reached)
-    remark = remark or method.status ~= "ok" and method.status
-    curves[i] = { label = method.label, points = points, remark = remark, zero = method.largest[y] == 0 }
+    curves[i] = { label = method.label, points = points, remark = words.ending(method), zero = method.largest[y] == 0 }
   end
   local linear = options.yscale == "linear"
   local label = y == "deformation" and words.error(y)
@@ -158,7 +157,7 @@ local function advise(result, options)
   local log, rows, values = settings.is_log(options, "advise", "x"), {}, {}
   for i, entry in ipairs(result.ranking) do
     local value = entry[x] or entry.error[y] or entry.worst
-    local note = result.dt and ("%s s"):format(words.rough(entry.seconds)) or "step " .. words.rough(entry.dt)
+    local note = result.dt and words.time(entry.seconds) or "step " .. number.format("%.4g", entry.dt)
     local shown = value > 0 or not log
     rows[i] = { label = words.timed(entry), value = shown and value or nil, note = shown and note or "exactly 0" }
     values[#values + 1] = rows[i].value

@@ -2,7 +2,7 @@
 local number = {}
 
 ---@param format string conversions such as "%.3g", with spaces between them
----@param ... number
+---@param ... number|string
 ---@return string
 function number.format(format, ...) return (format:format(...):gsub("[^%w .+-]+", ".")) end
 
@@ -11,10 +11,14 @@ function number.format(format, ...) return (format:format(...):gsub("[^%w .+-]+"
 ---@return string
 function number.exact(value)
   if math.type(value) == "integer" then return ("%d"):format(value) end
-  local text = number.format("%.15g", value)
-  if tonumber(text) == value then return text end
-  text = number.format("%.16g", value)
-  return tonumber(text) == value and text or number.format("%.17g", value)
+  local text = ("%.16g"):format(value)
+  if tonumber(text) ~= value then
+    text = ("%.17g"):format(value)
+  elseif #text > 15 then
+    local shorter = ("%.15g"):format(value)
+    text = tonumber(shorter) == value and shorter or text
+  end
+  return text:find(".", 1, true) and text or number.format("%s", text)
 end
 
 return number

@@ -24,16 +24,12 @@ local function claimed(method)
   return order == math.huge and "exact" or order and words.short(order) or NONE
 end
 
----@param method tumble.Compared
----@return string
-local function remark(method) return method.reason or method.caveat or "" end
-
 ---@param result tumble.Comparison
 ---@return tumble.Table
 local function orders(result)
-  local head, rows, remarks = { "method", "claimed", "measured" }, {}, false
+  local head, rows = { "method", "claimed", "measured" }, {}
   for i, method in ipairs(result.methods) do
-    rows[i], remarks = { method.label, claimed(method), measured(method.order) }, remarks or remark(method) ~= ""
+    rows[i] = { method.label, claimed(method), measured(method.order) }
   end
   for _, quantity in ipairs(words.motions) do
     local column, any = {}, false
@@ -44,11 +40,19 @@ local function orders(result)
       head[#row + 1], row[#row + 1] = words.name(quantity), column[i]
     end
   end
-  for i, row in ipairs(remarks and rows or {}) do
-    head[#row + 1], row[#row + 1] = "remark", remark(result.methods[i])
-  end
   local caption = ("Order of each method on %s: the lowest measured, and that of each quantity."):format(result.scene)
-  return { caption = caption, head = head, rows = rows, text = { true, [#head] = remarks and true } }
+  return { caption = caption, head = head, rows = rows, text = { true } }
+end
+
+---@param result tumble.Comparison
+---@return tumble.Table
+local function remarks(result)
+  local rows = {}
+  for _, method in ipairs(result.methods) do
+    local remark = method.reason or method.caveat
+    rows[#rows + 1] = remark and { method.label, remark }
+  end
+  return { caption = "Remarks on the orders.", head = { "method", "remark" }, rows = rows, text = { true, true } }
 end
 
 ---Methods need not share their steps, so each run has a row.
@@ -72,17 +76,16 @@ end
 ---@param result tumble.Drift
 ---@return tumble.Table
 local function trends(result)
-  local head, rows, text =
-    { "method", "quantity", "largest change", "trend", "run" }, {}, { true, true, false, true, true }
+  local head, rows, text = { "method", "quantity", "largest change", "trend" }, {}, { true, true, false, true }
   for _, method in ipairs(result.methods) do
-    local status = method.status == "diverged" and "diverged at t = " .. words.short(method.reached) or method.status
     for k, quantity in ipairs(result.quantities) do
       local size, trend = method.largest[quantity] or NONE, method.trend[quantity] or NONE
-      rows[#rows + 1] = { k == 1 and method.label or "", words.name(quantity), size, trend, k == 1 and status or "" }
+      rows[#rows + 1] = { k == 1 and method.label or "", words.name(quantity), size, trend }
     end
     if method.attitude == "matrix" then
-      rows[#rows + 1] = { "", "deformation", method.largest.deformation or NONE, "", "" }
+      rows[#rows + 1] = { "", "deformation", method.largest.deformation or NONE, "" }
     end
+    if method.status ~= "ok" then rows[#rows + 1] = { "", words.ending(method), "", "" } end
   end
   local caption = "Change from the start, relative to each quantity's scale: %s, up to t = %s."
   return {
@@ -118,7 +121,7 @@ local function failures(result)
   return { caption = "Methods that are not ranked.", head = { "method", "why" }, rows = rows, text = { true, true } }
 end
 
-local KINDS = { compare = { orders, runs }, drift = { trends }, advise = { ranking, failures } }
+local KINDS = { compare = { orders, remarks, runs }, drift = { trends }, advise = { ranking, failures } }
 
 ---@param result table
 ---@param options tumble.SaveOptions checked

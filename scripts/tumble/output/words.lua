@@ -30,10 +30,27 @@ function words.short(value) return number.format("%.6g", value) end
 ---@return string
 function words.rough(value) return number.format("%.3g", value) end
 
+---@param seconds number
+---@return string time with its unit
+function words.time(seconds)
+  local units, unit = { "s", "ms", "µs", "ns" }, 1
+  while seconds < 0.9995 and unit < #units do
+    seconds, unit = seconds * 1000, unit + 1
+  end
+  return number.format(seconds < 9.95 and "%.1f " or "%.0f ", seconds) .. units[unit]
+end
+
 ---A method's label beside its time, which says so if that is the time of Lua code.
 ---@param method tumble.Entry
 ---@return string
 function words.timed(method) return method.label .. (method.language == "Lua" and " (timed in Lua)" or "") end
+
+---@param method tumble.Drifted
+---@return string? ending how a run ended, if it did so early
+function words.ending(method)
+  if method.status == "diverged" then return "diverged at t = " .. words.short(method.reached) end
+  return method.status ~= "ok" and method.status or nil
+end
 
 ---The series that a drift result has, but for its times.
 ---@param result tumble.Drift
