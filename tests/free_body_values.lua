@@ -1,6 +1,14 @@
 -- Written by free_body_values.py.
 return {
   {
+    name = "the tumbler",
+    moments = { 1, 2, 2.5 },
+    rates = { 1, 0.5, 1.5 },
+    time = 10,
+    final_quaternion = { -0.6093326625994967, -0.04577901841437966, 0.15225230602821715, 0.7768122186677511 },
+    final_rates = { -0.7847704966773726, 0.9089570404134206, 1.3938047876098718 },
+  },
+  {
     name = "about the major axis",
     moments = { 1, 2, 2.5 },
     rates = { 1, 0.5, 1.5 },

@@ -7,6 +7,7 @@ Each input is taken as the very double that Lua reads.
 from mpmath import fdot, mp, mpf
 
 CASES = [  # name, moments, body rates, time
+    ("the tumbler", (1, 2, 2.5), (1, 0.5, 1.5), 10),
     ("about the major axis", (1, 2, 2.5), (1, 0.5, 1.5), 37),
     ("about the minor axis", (1, 2, 2.5), (-3, 0.5, 0.2), 37),
     ("backwards, moments unsorted", (2.5, 1, 2), (0.3, -2, -1), -21),

@@ -48,8 +48,10 @@ motions.waltz = {
   duration = 2,
   build = function(world)
     local spin = { 0, 0, 2 }
-    local a = world:add { mass = 2, inertia = { 1, 2, 2.5 }, position = { 1, 0, 0 }, velocity = { 0, 2, 0 }, body_rates = spin }
-    local b = world:add { mass = 1, inertia = { 2, 3, 4 }, position = { -2, 0, 0 }, velocity = { 0, -4, 0 }, body_rates = spin }
+    local a =
+      world:add { mass = 2, inertia = { 1, 2, 2.5 }, position = { 1, 0, 0 }, velocity = { 0, 2, 0 }, body_rates = spin }
+    local b =
+      world:add { mass = 1, inertia = { 2, 3, 4 }, position = { -2, 0, 0 }, velocity = { 0, -4, 0 }, body_rates = spin }
     world:add_force(tumble.force.spring {
       a = a,
       b = b,
@@ -71,9 +73,11 @@ motions.driven_particle = {
   duration = 3,
   build = function(world)
     local body = world:add { mass = 1, position = { 1, 0, 0 } }
-    world:add_force(function(t)
-      body:apply_force(vec(5 * math.cos(2 * t) - 2 * math.sin(2 * t), 0, 0) - body.velocity - 9 * body.position)
-    end)
+    world:add_force(
+      function(t)
+        body:apply_force(vec(5 * math.cos(2 * t) - 2 * math.sin(2 * t), 0, 0) - body.velocity - 9 * body.position)
+      end
+    )
   end,
   error = function(body)
     return (body.position - vec(math.cos(6), 0, 0)):norm() + (body.velocity - vec(-2 * math.sin(6), 0, 0)):norm()
@@ -106,7 +110,7 @@ end
 
 -- The slope of the error between two step sizes, once it is small and before it meets round-off.
 local function order_of(motion, method, claimed)
-  local small, steps = math.max(10 ^ (-1.5 * claimed - 0.5), 1e-9), 8
+  local small, steps = math.max(10 ^ (0.5 - 2.5 * claimed), 1e-9), 8
   local last, last_steps
   while steps < 2e6 do
     local stepped, found = pcall(error_of, motion, method, steps)

@@ -15,7 +15,7 @@
 
 #include "stages.h"
 
-enum { TB_MOST_ROUNDS = 400 };
+enum { TB_MANY_ROUNDS = 16, TB_MOST_ROUNDS = 400 };
 
 #define TB_NO_CONVERGENCE "the method's solver did not converge; try a smaller step"
 
@@ -101,13 +101,15 @@ TB_INLINE void tb_judge_round(const tb_context *c, tb_progress *p, const tb_stat
   const tb_mask stuck = p->active & (p->change >= p->least_change);
   p->least_change = tb_min(p->change, p->least_change);
   p->active &= tb_not(p->change <= 1.5 * DBL_EPSILON);
-  if (!TB_RARELY(tb_any(stuck))) {
+  if (!TB_RARELY(tb_any(stuck) || c->round >= TB_MANY_ROUNDS)) {
     p->stalls = TB_REAL(0);
     return;
   }
   const tb_real loose = c->form == TB_COUPLED ? p->loose_change : tb_relative_change(p, y, h, true);
   p->stalls = tb_select(stuck & (loose >= p->least_loose_change), p->stalls + 1, 0);
   p->least_loose_change = tb_select(stuck, tb_min(loose, p->least_loose_change), p->least_loose_change);
+  /* A wave that enters bodies at rest reaches one more in each round, long after it has faded to nothing. */
+  if (c->round >= TB_MANY_ROUNDS) p->active &= tb_not(loose < DBL_EPSILON * DBL_EPSILON);
   p->active &= tb_not(((p->stalls >= 2) & (loose < 1e-14)) | ((p->stalls >= 12) & (loose < 1e-9)));
 }
 
@@ -118,7 +120,10 @@ TB_INLINE tb_mask tb_end_round(tb_context *c, const tb_state *y, double h) {
     tb_progress *p = &c->body[i].progress;
     p->change = tb_relative_change(p, &y[i], h, false);
     if (c->form == TB_COUPLED) p->loose_change = tb_relative_change(p, &y[i], h, true);
-    lost |= p->active & tb_not((p->moved.x + p->moved.v) + (p->moved.w + p->moved.attitude) < INFINITY);
+    const tb_real moved = (p->moved.x + p->moved.v) + (p->moved.w + p->moved.attitude);
+    lost |= p->active & tb_not(moved < INFINITY);
+    /* Stopping short of overflow keeps a script's force from taking the blame. */
+    if (c->form == TB_COUPLED && c->round > 4) lost |= p->active & (moved > 1e100) & (p->change > 1);
     /* A frozen body did not call for this round's evaluations. */
     c->body[i].tally -= tb_select(p->active, 0, (double)(c->evaluations - c->evaluations_before_round));
   }
