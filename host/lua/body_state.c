@@ -185,7 +185,7 @@ int tb_add_body(lua_State *L) {
   if (body.serial != world->last_serial) tb_refuse(L, TB_CALL("add"), "a finaliser added another body meanwhile");
   tb_check_status(L, tb_add_member(world, &body), NULL, "");
   make_change(world, &world->now.members[world->now.count - 1], &made);
-  if (tb_push_own(L, 1, "list") != LUA_TNIL)
+  if (tb_push_own(L, 1, "list") == LUA_TTABLE)
     lua_pushvalue(L, -2), lua_rawseti(L, -2, (lua_Integer)lua_rawlen(L, -2) + 1);
   lua_pop(L, 1);
   return 1;

@@ -39,7 +39,7 @@ static int fields(lua_State *L) {
   return tb_push_arguments(L, force->applied.law->params, force->args, 2), 1;
 }
 
-/* native.set_forces(world, forces, scripted). The list must be kept alive and unchanged until the next one. */
+/* native.set_forces(world, forces, scripted). The list must not change afterward. */
 static int set_forces(lua_State *L) {
   tb_world *core = &tb_check_world(L, 2, TB_MAY_CHANGE, "change the forces")->core;
   const size_t count = lua_rawlen(L, 2);
@@ -51,7 +51,7 @@ static int set_forces(lua_State *L) {
   }
   tb_set_forces(core, forces, count);
   core->script_forces = lua_toboolean(L, 3) ? tb_run_script_forces : NULL;
-  return 0;
+  return tb_keep_own(L, "applied", 2), 0;
 }
 
 static int to_string(lua_State *L) {

@@ -82,6 +82,10 @@ void tb_check_access(lua_State *L, const tb_lua_world *world, tb_access need, co
 /* Pushes a field of the table of the world at that index. */
 int tb_push_own(lua_State *L, int world, const char *key);
 
+/* Sets a field of the table of the world at index 1. What the core points to is stored by the call that hands it over,
+ * since Ctrl-C can strike between any two lines of Lua. */
+void tb_keep_own(lua_State *L, const char *key, int index);
+
 /* Has the library hand over its changes to the world at index 1. */
 void tb_refresh(lua_State *L, tb_lua_world *world);
 

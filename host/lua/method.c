@@ -1,4 +1,4 @@
-/* An integrator with its options. The library keeps a world's method alive. */
+/* An integrator with its options. */
 #include "lua/module.h"
 #include "lua/params.h"
 
@@ -27,12 +27,13 @@ static int make(lua_State *L) {
   return 1;
 }
 
-/* native.set_method(world, method) */
+/* native.set_method(world, resolved) */
 static int set_method(lua_State *L) {
   tb_world *core = &tb_check_world(L, 1, TB_MAY_CHANGE, "swap the integrator")->core;
-  const tb_lua_method *method = tb_check(L, 2, &tb_method_class, NULL);
+  lua_getfield(L, 2, "native");
+  const tb_lua_method *method = tb_check(L, -1, &tb_method_class, NULL);
   tb_check_status(L, tb_set_method(core, &method->method), NULL, "");
-  return 0;
+  return tb_keep_own(L, "method", 2), 0;
 }
 
 void tb_open_method(lua_State *L) {

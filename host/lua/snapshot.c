@@ -28,14 +28,16 @@ static int saved(lua_State *L) {
   return lua_getiuservalue(L, 1, 1), 1;
 }
 
-/* native.restore(world, snapshot, method) */
+/* native.restore(world, snapshot, fields), where the fields are for the world's table, and include its method. */
 static int restore(lua_State *L) {
-  tb_world *core = &tb_check_world(L, 2, TB_MAY_STEP, "restore a snapshot")->core;
+  tb_lua_world *world = tb_check_world(L, 2, TB_MAY_STEP, "restore a snapshot");
   const snapshot *from = tb_check(L, 2, &snapshot_class, NULL);
-  const tb_lua_method *method = tb_check(L, 3, &tb_method_class, NULL);
+  lua_getfield(L, 3, "method"), lua_getfield(L, -1, "native");
+  const tb_lua_method *method = tb_check(L, -1, &tb_method_class, NULL);
   if (!from->contents.members) tb_refuse(L, TB_CALL("restore"), "the snapshot has been collected");
-  tb_check_status(L, tb_restore(core, &from->contents, &method->method), NULL, "");
-  core->gravity = from->gravity;
+  tb_check_status(L, tb_restore(&world->core, &from->contents, &method->method), NULL, "");
+  world->core.gravity = from->gravity;
+  for (lua_pushnil(L); lua_next(L, 3); lua_pop(L, 1)) tb_keep_own(L, lua_tostring(L, -2), lua_gettop(L));
   return 0;
 }
 

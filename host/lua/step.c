@@ -51,7 +51,6 @@ static noreturn void report(lua_State *L, tb_lua_world *world, int status) {
 
 static void take_steps(lua_State *L, tb_lua_world *world, double h, int64_t steps) {
   tb_world *core = &world->core;
-  tb_refresh(L, world);
   const bool scripts = core->script_forces || core->method.scripted;
   if (scripts) {
     lua_getiuservalue(L, 1, 1);
@@ -73,6 +72,7 @@ int tb_step_method(lua_State *L) {
   const double steps = lua_isnil(L, 3) ? 1 : tb_to_number(L, 3, TB_ARG("step", "n"));
   if (steps < 0 || steps > MOST_STEPS || steps != (double)(int64_t)steps)
     tb_must_be(L, 3, TB_ARG("step", "n"), "a whole number of steps from 0 to 10^12");
+  tb_refresh(L, world);
   if (!world->ticking || steps == 0) return take_steps(L, world, h, (int64_t)steps), 0;
   tb_push_hook(L, "step_through_ticks");
   lua_pushvalue(L, 1), lua_pushnumber(L, h), lua_pushinteger(L, (lua_Integer)steps);
@@ -83,6 +83,7 @@ int tb_step_method(lua_State *L) {
 /* native.advance(world, dt, n): steps that heed no ticks. */
 static int advance(lua_State *L) {
   tb_lua_world *world = tb_check_world(L, 2, TB_MAY_STEP, "step a world");
+  tb_refresh(L, world);
   return take_steps(L, world, luaL_checknumber(L, 2), luaL_checkinteger(L, 3)), 0;
 }
 

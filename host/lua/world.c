@@ -22,6 +22,11 @@ int tb_push_own(lua_State *L, int world, const char *key) {
   return type;
 }
 
+void tb_keep_own(lua_State *L, const char *key, int index) {
+  lua_getiuservalue(L, 1, 1), lua_pushvalue(L, index), lua_setfield(L, -2, key);
+  lua_pop(L, 1);
+}
+
 void tb_refresh(lua_State *L, tb_lua_world *world) {
   while (world->stale && world->access != TB_MAY_READ) {
     tb_push_hook(L, "refresh"), lua_pushvalue(L, 1);
@@ -86,7 +91,7 @@ static int get_loads(lua_State *L) {
 /* Handles are made when they are first asked for, since most bodies of a large world never need one. */
 static int get_bodies(lua_State *L) {
   const tb_contents *now = &self(L)->core.now;
-  if (tb_push_own(L, 1, "bodies") != LUA_TNIL) return 1;
+  if (tb_push_own(L, 1, "bodies") == LUA_TTABLE) return 1;
   tb_push_hook(L, "show_bodies"), lua_pushvalue(L, 1);
   lua_createtable(L, (int)(now->count - now->removed), 0);
   lua_Integer length = 0;
@@ -127,7 +132,7 @@ static int restricted(lua_State *L) {
   return status == LUA_OK ? 1 : lua_error(L);
 }
 
-/* native.mark(world, stale, ticking) */
+/* native.mark(world, stale, ticking), where `ticking` counts once it is no longer stale. */
 static int mark(lua_State *L) {
   tb_lua_world *world = tb_self(L, &tb_world_class, 2);
   world->stale = lua_toboolean(L, 2), world->ticking = lua_toboolean(L, 3);

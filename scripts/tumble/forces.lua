@@ -102,8 +102,7 @@ function forces.hand_over(world, own)
       entry.force, entry.apply, entry.potential
   end
   native.set_forces(world, applied, #functions > 0)
-  own.entries, own.applied, own.apply, own.potentials, own.lost_body =
-    live, applied, in_turn(functions), potentials, false
+  own.entries, own.apply, own.potentials, own.lost_body = live, in_turn(functions), potentials, false
 end
 
 ---The potentials that came with functions. The world must have no changes waiting.

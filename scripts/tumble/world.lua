@@ -13,8 +13,8 @@ local ticks = require "tumble.ticks"
 ---@field memory? table|false of a method in Lua
 ---@field handles table<integer, tumble.Body> weak, by serial
 ---@field shapes table<integer, tumble.Shape> by serial
----@field list? tumble.Body[] once world.bodies has been read, and until a body is removed
----@field bodies? tumble.Body[] what scripts see of that list
+---@field list? tumble.Body[]|false once world.bodies has been read, and until a body is removed
+---@field bodies? tumble.Body[]|false what scripts see of that list
 ---@field entries tumble.ForceEntry[] oldest first
 ---@field entry_of table<any, tumble.ForceEntry> weak, by handle
 ---@field lost_body? boolean since the host last got the forces
@@ -22,36 +22,35 @@ local ticks = require "tumble.ticks"
 ---@field apply? fun(t: number) runs the forces in Lua
 ---@field potentials function[]
 ---@field ticks tumble.Tick[]
+---@field error? any that a script raised in the last step
 
 local weak_keys, weak_values = { __mode = "k" }, { __mode = "v" }
 
----@type table<tumble.World, tumble.Own>
+---@type table<tumble.World, true>
 local alive = setmetatable({}, weak_keys)
 
----Has the host call `refresh` before it next steps the world.
----@param self tumble.World
----@param own tumble.Own
-local function mark_stale(self, own) native.mark(self, true, #own.ticks > 0) end
-
 table.insert(plugins.watchers, function()
-  for world, own in pairs(alive) do
-    mark_stale(world, own)
+  for world in pairs(alive) do
+    native.mark(world, true)
   end
 end)
 
+---The world's table, for a change that the host must get before the next step. The world is marked first, since Ctrl-C
+---can end a change halfway.
 ---@param self tumble.World
----@param own tumble.Own
----@param method tumble.Resolved
-local function use(self, own, method)
-  native.set_method(self, method.native)
-  own.method = method
+---@param action string
+---@return tumble.Own
+local function changing(self, action)
+  local own = native.own(self, "change", action)
+  native.mark(self, true)
+  return own
 end
 
 ---@param self tumble.World
 function native.hooks.refresh(self)
   local own = native.own(self, "change", "change it")
   local method = methods.current(own.method)
-  if method ~= own.method then use(self, own, method) end
+  if method ~= own.method then native.set_method(self, method) end
   forces.hand_over(self, own)
   native.mark(self, false, #own.ticks > 0)
 end
@@ -77,7 +76,8 @@ local world = { run = require "tumble.run" }
 ---@param self tumble.World
 ---@param method tumble.Method
 function world.set_integrator(self, method)
-  use(self, native.own(self, "change", "swap the integrator"), methods.resolve(method))
+  native.own(self, "change", "swap the integrator")
+  native.set_method(self, methods.resolve(method))
 end
 
 ---@param self tumble.World
@@ -85,10 +85,8 @@ end
 ---@param options? table
 ---@return tumble.Handle
 function world.add_force(self, force, options)
-  local own = native.own(self, "change", "add a force")
-  local handle = forces.add(self, own, force, options)
+  local handle = forces.add(self, changing(self, "add a force"), force, options)
   native.forget(self)
-  mark_stale(self, own)
   return handle
 end
 
@@ -96,29 +94,24 @@ end
 ---@param period number
 ---@param tick fun(t: number)
 ---@return tumble.Handle
-function world.every(self, period, tick)
-  local own = native.own(self, "change", "add a tick")
-  local handle = ticks.add(self, own, period, tick)
-  mark_stale(self, own)
-  return handle
-end
+function world.every(self, period, tick) return ticks.add(self, changing(self, "add a tick"), period, tick) end
 
 ---@param self tumble.World
 ---@param item any
 function world.remove(self, item)
-  local own = native.own(self, "change", "remove anything")
+  local own = changing(self, "remove anything")
   local home, present = native.about_body(item)
   if home then
     if home ~= self then input.refuse "remove: the body is of another world" end
     if not present then input.refuse "remove: the body has been removed already" end
-    own.shapes[native.remove_body(self, item)], own.list, own.bodies, own.lost_body = nil, nil, nil, true
+    own.list, own.bodies, own.lost_body = false, false, true
+    own.shapes[native.remove_body(self, item)] = nil
   elseif own.entry_of[item] then
     own.entry_of[item] = nil
   elseif not ticks.remove(own, item) then
     input.refuse("remove takes a body of this world, or what its add_force or every returned; got %s", input.show(item))
   end
   native.forget(self)
-  mark_stale(self, own)
 end
 
 ---@param self tumble.World
@@ -158,17 +151,24 @@ end
 ---@param self tumble.World
 ---@param snapshot tumble.Snapshot
 function world.restore(self, snapshot)
-  local own, saved = native.own(self, "step", "restore a snapshot"), native.saved(snapshot)
+  native.own(self, "step", "restore a snapshot")
+  local saved = native.saved(snapshot)
   if saved.world ~= self then input.refuse "restore: the snapshot is of another world" end
   local entries, entry_of = {}, setmetatable({}, weak_keys)
   for i, entry in ipairs(saved.entries) do
     entries[i], entry_of[entry.handle] = entry, entry
   end
-  local memory, shapes, due = copy(saved.memory), copy(saved.shapes), ticks.copy(saved.ticks)
-  native.restore(self, snapshot, saved.method.native)
-  own.method, own.memory, own.shapes, own.ticks = saved.method, memory, shapes, due
-  own.entries, own.entry_of, own.list, own.bodies = entries, entry_of, nil, nil
-  mark_stale(self, own)
+  native.mark(self, true)
+  native.restore(self, snapshot, {
+    method = saved.method,
+    memory = copy(saved.memory) or false,
+    shapes = copy(saved.shapes),
+    ticks = ticks.copy(saved.ticks),
+    entries = entries,
+    entry_of = entry_of,
+    list = false,
+    bodies = false,
+  })
 end
 
 for name, method in pairs(world) do
@@ -190,10 +190,10 @@ return function(fields)
     ticks = {},
   }
   local self = native.world(own, fields.planar ~= nil and input.typed("planar", fields.planar, "boolean"))
-  use(self, own, method)
+  native.set_method(self, method)
   if fields.gravity ~= nil then
     self.gravity = fields.gravity --[[@as tumble.Vec]]
   end
-  alive[self] = own
+  alive[self] = true
   return self
 end

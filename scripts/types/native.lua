@@ -7,6 +7,12 @@
 ---@field home string the folder of the program, or of the Lua module
 ---@field simd "baseline"|"avx2"|"avx512"
 ---@field threads integer
+---@field hooks table<string, any> what the host leaves to the library, which fills it
+---@field members table<string, table> each class's methods and fields, to which the library may add
+---@field vec function
+---@field mat function
+---@field quat table
+---@field inertia table
 local native = {}
 
 ---Raises an error at the line of the nearest caller outside the library.
@@ -72,5 +78,139 @@ function native.json_encode(value, compact) end
 ---@return table? value
 ---@return string? error
 function native.json_decode(text) end
+
+---Refuses anything but a finite number.
+---@param name string
+---@param value any
+---@return number value
+function native.number(name, value) end
+
+-- Plugins
+
+---@param path string
+---@param in_place? boolean opens the file itself, and not a private copy
+---@return tumble.Provided[]? records
+---@return string? problem
+function native.open_plugin(path, in_place) end
+
+---@param code userdata
+---@param fields table
+---@return tumble.Shape
+function native.shape(code, fields) end
+
+---@param code userdata
+---@param fields table
+---@return userdata force
+function native.force(code, fields) end
+
+---Returns nothing for a value that is not a force.
+---@param value any
+---@return string? name
+---@return userdata code
+---@return tumble.Body ...
+function native.about_force(value) end
+
+---@param force userdata
+---@return table fields that make the same force
+function native.force_fields(force) end
+
+---@param code userdata|"quat"|"matrix" for a method in Lua, its attitude
+---@param name string
+---@param options table
+---@param float32 boolean
+---@return userdata method
+function native.method(code, name, options, float32) end
+
+-- Worlds
+
+---Steps; changes, as an observer or a tick may; or only reads, as a force may.
+---@alias tumble.Access "step"|"change"|"read"
+
+---@param own tumble.Own
+---@param planar boolean
+---@return tumble.World world which needs a method before anything else
+function native.world(own, planar) end
+
+---@param world tumble.World
+---@param need tumble.Access
+---@param action string for the error, if the need is not met just now
+---@return tumble.Own
+function native.own(world, need, action) end
+
+---@param world tumble.World
+---@param access tumble.Access the most that the callback may do
+---@param callback function
+---@param argument any
+---@return any result
+function native.restricted(world, access, callback, argument) end
+
+---@param world tumble.World
+---@param stale boolean whether the host must call hooks.refresh before the next step
+---@param ticking? boolean whether steps go through hooks.step_through_ticks
+function native.mark(world, stale, ticking) end
+
+---Clears the method's memory.
+---@param world tumble.World
+function native.forget(world) end
+
+---@param world tumble.World
+---@param method tumble.Resolved
+function native.set_method(world, method) end
+
+---@param world tumble.World
+---@param forces userdata[]
+---@param scripted boolean whether the world's table has `apply`
+function native.set_forces(world, forces, scripted) end
+
+---Returns nothing for a value that is not a body.
+---@param value any
+---@return tumble.World? world
+---@return boolean present
+function native.about_body(value) end
+
+---@param world tumble.World
+---@param body tumble.Body
+---@return integer serial
+function native.remove_body(world, body) end
+
+---@param world tumble.World
+---@return number energy without the potentials of functions
+---@return tumble.Vec momentum
+---@return tumble.Vec angular_momentum
+---@return number energy_terms
+---@return number angular_momentum_terms
+function native.totals(world) end
+
+---Takes steps that heed no ticks.
+---@param world tumble.World
+---@param dt number
+---@param n number
+function native.advance(world, dt, n) end
+
+---@param world tumble.World
+---@return number time
+---@return number residue what rounding dropped from it
+function native.epoch(world) end
+
+---Makes the time exactly a span after an epoch.
+---@param world tumble.World
+---@param time number
+---@param residue number
+---@param span number
+function native.land(world, time, residue, span) end
+
+---@param world tumble.World
+---@param saved table the library's part
+---@return tumble.Snapshot
+function native.snapshot(world, saved) end
+
+---@param snapshot any
+---@return table saved
+function native.saved(snapshot) end
+
+---@param world tumble.World
+---@param snapshot tumble.Snapshot
+---@param fields table for the world's table, its method among them
+function native.restore(world, snapshot, fields) end
 
 return native
