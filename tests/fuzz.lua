@@ -14,11 +14,12 @@ local hostile = setmetatable({}, { __index = function() return 1 end, __len = fu
 -- stylua: ignore
 local junk = {
   0, -0.0, 1, -1, 2, 0.5, 1e-320, 1e-170, 1e170, 1e308, -1e308, 1 / 0, -1 / 0, 0 / 0, math.maxinteger, math.mininteger,
-  true, false, "", "1", "rk4_quat", "rk4_quat:", "%s%n", "a\0b", ("x"):rep(5000), "\255\254", function() end, coroutine.create(print),
-  io.stdout, {}, { {} }, { 1 }, { 1, 2 }, { 1, 2, 3 }, { 0, 0, 0 }, { 1, 2, 3, 4 }, { 1e308, 1e308, 1e308 }, { 1, nil, 3 },
-  { 1e-320, 0, 0 }, { x = 1, y = 2 }, { w = 0, x = 0, y = 0, z = 0 }, { [true] = 1 }, { [0.5] = 1 }, cycle, hostile,
-  { { 1, 2, 3 }, { 4, 5, 6 }, { 7, 8, 9 } }, tumble.vec(1e200, 1, 1) * 1e200, tumble.vec(1, 2, 3), tumble.quat(0, 0, 0, 0),
-  tumble.quat(1e200, 0, 1e200, 0), tumble.mat { { 0, 0, 0 }, { 0, 0, 0 }, { 0, 0, 0 } }, tumble, tumble.shape,
+  true, false, "", "1", "rk4_quat", "rk4_quat:", "%s%n", "a\0b", ("x"):rep(5000), "\255\254", function() end,
+  coroutine.create(print), io.stdout, {}, { {} }, { 1 }, { 1, 2 }, { 1, 2, 3 }, { 0, 0, 0 }, { 1, 2, 3, 4 },
+  { 1e308, 1e308, 1e308 }, { 1, nil, 3 }, { 1e-320, 0, 0 }, { x = 1, y = 2 }, { w = 0, x = 0, y = 0, z = 0 },
+  { [true] = 1 }, { [0.5] = 1 }, cycle, hostile, { { 1, 2, 3 }, { 4, 5, 6 }, { 7, 8, 9 } },
+  tumble.vec(1e200, 1, 1) * 1e200, tumble.vec(1, 2, 3), tumble.quat(0, 0, 0, 0), tumble.quat(1e200, 0, 1e200, 0),
+  tumble.mat { { 0, 0, 0 }, { 0, 0, 0 }, { 0, 0, 0 } }, tumble, tumble.shape,
 }
 
 -- Objects that calls have made. Many are stale, or of another world.
@@ -88,10 +89,11 @@ local function value() return pick { tumble.vec(v()), q(), m() } end
 local function on(object, ...) return object and object[pick { ... }] or print, object end
 
 -- Each gives the kind of what it makes, or "moves" for a call that may step before it fails; a function; its arguments.
--- stylua: ignore
 local recipes = {
   function() return "world", tumble.world, { integrator = pick(methods), gravity = v(), planar = math.random(4) == 1 } end,
-  function() return "body", world.add, world, { mass = 1, inertia = m(), position = v(), orientation = q(), body_rates = v() } end,
+  function()
+    return "body", world.add, world, { mass = 1, inertia = m(), position = v(), orientation = q(), body_rates = v() }
+  end,
   function() return "body", world.add, world, { shape = any "shape", pivot = { point = v(), at = v() } } end,
   function() return "body", world.add, world, { mass = 2, velocity = v() } end,
   function() return "body", world.add, world, { mass = 2, inertia = 1, angle = 1, spin = 2 } end,
@@ -99,24 +101,48 @@ local recipes = {
   function() return "shape", tumble.shape.ellipsoid, { radii = { 1, 2, 3 }, mass = 1 } end,
   function() return "shape", tumble.shape[pick { "cone", "capsule", "cylinder" }], { radius = 1, height = 2, mass = 1 } end,
   function() return "shape", tumble.shape[pick { "sphere", "disc" }], { radius = 1, density = 1 } end,
-  function() return "shape", tumble.shape.polygon, { points = { { 0, 0 }, { 2, 0 }, { 1, 1 }, { 0, 3 } }, height = 1, mass = 1 } end,
+  function()
+    return "shape", tumble.shape.polygon, { points = { { 0, 0 }, { 2, 0 }, { 1, 1 }, { 0, 3 } }, height = 1, mass = 1 }
+  end,
   function() return "shape", tumble.shape.points, { positions = { v(), v(), v() }, masses = { 1, 2, 3 } } end,
   function() return "shape", tumble.shape.custom, { mass = 1, inertia = m(), center = v() } end,
   function() return "shape", tumble.shape.mesh, { file = "/dev/null/none.stl", scale = 1, mass = 1 } end,
-  function() return "shape", tumble.shape.compound, { parts = { { shape = any "shape", position = v(), orientation = q(), subtract = math.random(9) == 1 }, { shape = tumble.shape.box { size = { 1, 1, 1 }, mass = 9 } } } } end,
-  function() local f, shape = on(any "shape", "moment", "inertia_about", "principal", "bounds") return "", f, shape, v(), v() end,
-  function() return "", on(math.random(9) == 1 and any "shape" or tumble.shape.box { size = { 1, 1, 1 }, mass = 9 }, "triangles") end,
-  function() return "force", tumble.force.spring, { a = any "body", b = any "body", a_point = v(), stiffness = 1, damping = 0.1 } end,
+  function()
+    return "shape",
+      tumble.shape.compound,
+      {
+        parts = {
+          { shape = any "shape", position = v(), orientation = q(), subtract = math.random(9) == 1 },
+          { shape = tumble.shape.box { size = { 1, 1, 1 }, mass = 9 } },
+        },
+      }
+  end,
+  function()
+    local f, shape = on(any "shape", "moment", "inertia_about", "principal", "bounds")
+    return "", f, shape, v(), v()
+  end,
+  function()
+    return "", on(math.random(9) == 1 and any "shape" or tumble.shape.box { size = { 1, 1, 1 }, mass = 9 }, "triangles")
+  end,
+  function()
+    return "force", tumble.force.spring, { a = any "body", b = any "body", a_point = v(), stiffness = 1, damping = 0.1 }
+  end,
   function() return "force", tumble.force.constant, { body = any "body", force = v(), torque = v(), frame = "body" } end,
   function() return "force", tumble.force.drag, { linear = 0.1, angular = 0.1 } end,
   function() return "force", tumble.force.central, { mu = 1, gradient = true } end,
   function() return "force", tumble.force.mutual, { G = 0.1 } end,
   function() return "handle", world.add_force, world, any "force" end,
-  function() return "handle", world.add_force, world, callback, { potential = function() return callback() or 1 end } end,
+  function()
+    return "handle", world.add_force, world, callback, { potential = function() return callback() or 1 end }
+  end,
   function() return "moves handle", world.every, world, 0.03, callback end,
   function() return "", world.remove, world, any(pick { "body", "handle" }) end,
-  function() return "", world.set_integrator, world, { pick(methods), storage = pick { "float32", "float64" }, label = "x" } end,
-  function() return "", world.set_integrator, world, pick { "meddler", "meddler:gain=2", "rk4_matrix:orthonormalize=true" } end,
+  function()
+    return "", world.set_integrator, world, { pick(methods), storage = pick { "float32", "float64" }, label = "x" }
+  end,
+  function()
+    return "", world.set_integrator, world, pick { "meddler", "meddler:gain=2", "rk4_matrix:orthonormalize=true" }
+  end,
   function() return "moves", world.step, world, pick { 0.01, 0.05, -0.01 }, 2 end,
   function() return "moves", world.run, world, { duration = 0.05, dt = 0.02, every = 2, observe = callback } end,
   function() return "snapshot", world.snapshot, world end,
@@ -126,20 +152,33 @@ local recipes = {
   function() return "", set, world, pick { "gravity", "threads", "time" }, pick { v(), 2 } end,
   function() return "", get, any "body" or world, pick(pick { state_fields, read_fields }) end,
   function() return "", set, any "body" or world, pick(state_fields), pick { v(), v(), q(), 1 } end,
-  function() local f, body = on(any "body", table.unpack(loads)) return "", f, body, v(), pick { v(), v() } end,
+  function()
+    local f, body = on(any "body", table.unpack(loads))
+    return "", f, body, v(), pick { v(), v() }
+  end,
   function() return "", tumble.vec, 1, 2, 3 end,
   function() return "", tumble.quat, 1, 2, 3, 4 end,
   function() return "", pick { tumble.mat, tumble.quat.from_matrix, tumble.inertia.principal }, m() end,
   function() return "", pick { tumble.quat.axis_angle, tumble.quat.exp }, v(), 1 end,
   function() return "", tumble.inertia[pick { "shift", "rotate", "moment" }], m(), pick { 1, q(), v() }, v() end,
-  function() local f, a = on(tumble.vec(v()), "dot", "cross", "norm", "unit", "unpack") return "", f, a, v() end,
-  function() local f, a = on(q(), "conjugate", "matrix", "log", "angle_to", "unit") return "", f, a, q() end,
+  function()
+    local f, a = on(tumble.vec(v()), "dot", "cross", "norm", "unit", "unpack")
+    return "", f, a, v()
+  end,
+  function()
+    local f, a = on(q(), "conjugate", "matrix", "log", "angle_to", "unit")
+    return "", f, a, q()
+  end,
   function() return "", on(m(), "transpose", "inverse", "det", "trace") end,
   function() return "", pick(operators), value(), pick { value(), 2 } end,
   function() return "", tostring, any(pick(kinds)) or world end,
   function() return "", tumble.list, pick { "integrators", "shapes", "forces" } end,
   function() return "", pick { tumble.load, tumble.reload, tumble.load_result, tumble.scene }, "/dev/null/none" end,
-  function() return "", tumble.integrator.tableau, { name = "heun", order = 2, a = { {}, { 1 } }, b = { 0.5, 0.5 }, attitude = "lie" } end,
+  function()
+    return "",
+      tumble.integrator.tableau,
+      { name = "heun", order = 2, a = { {}, { 1 } }, b = { 0.5, 0.5 }, attitude = "lie" }
+  end,
   function() return "", tumble.integrator.define, { name = "idle", order = 1, options = { a = 1 }, step = callback } end,
 }
 

@@ -8,7 +8,8 @@ local function tumbler(method)
 end
 
 T["test run ends on its duration, with no sliver"] = function()
-  for _, case in ipairs { { 0.3, 0.1, 3 }, { 1, 0.3, 4 }, { 1, 1 / 49, 49 }, { 0.1, 5, 1 }, { 0, 1, 0 }, { -1, -0.3, 4 } } do
+  local cases = { { 0.3, 0.1, 3 }, { 1, 0.3, 4 }, { 1, 1 / 49, 49 }, { 0.1, 5, 1 }, { 0, 1, 0 }, { -1, -0.3, 4 } }
+  for _, case in ipairs(cases) do
     local world, body = tumbler()
     lu.assertEquals(world:run { duration = case[1], dt = case[2] }, case[3])
     lu.assertEquals(world.time, case[1])

@@ -77,7 +77,7 @@ end
 ---@return userdata force on the code that its name now has
 local function current(force)
   local name, code = native.about_force(force)
-  local latest = plugins.find("force", name).code
+  local latest = assert(plugins.find("force", name).code)
   return latest == code and force or native.force(latest, native.force_fields(force))
 end
 

@@ -1,4 +1,4 @@
--- require "tumble". scripts/types/tumble.lua describes all of it. Start-up time counts, so most parts load on first use.
+-- require "tumble". scripts/types/tumble.lua describes it. Start-up time counts, so most parts load on first use.
 local input = require "tumble.input"
 local native = require "tumble.native"
 

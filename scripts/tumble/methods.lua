@@ -164,7 +164,7 @@ function methods.resolve(method)
   end
 
   local code = record.template and plugins.find("template", record.template).code or record.code
-  local made = native.method(code or record.attitude, name, record.fixed or code and own or {}, float32)
+  local made = native.method(code or assert(record.attitude), name, record.fixed or code and own or {}, float32)
   local settings = record.step and settings_of(record, own)
   local options, spec = plain(own, 0), copy(own)
   options.storage = method.storage

@@ -60,15 +60,15 @@ end
 ---@return tumble.Body[] view
 function native.hooks.show_bodies(self, list)
   local own = native.own(self, "read", "read it")
-  own.list = list
-  own.bodies = setmetatable({}, {
+  local view = setmetatable({}, {
     __index = list,
     __len = function() return #list end,
     __pairs = function() return ipairs(list) end,
     __newindex = function() input.refuse "world.bodies is read-only; use world:add and world:remove" end,
     __metatable = "tumble.bodies",
   })
-  return own.bodies
+  own.list, own.bodies = list, view
+  return view
 end
 
 local world = { run = require "tumble.run" }
@@ -130,7 +130,7 @@ function world.angular_momentum(self) return (select(3, native.totals(self))) en
 ---@return number energy
 ---@return number angular_momentum
 function world.magnitudes(self)
-  local energy, angular_momentum = select(4, native.totals(self))
+  local _, _, _, energy, angular_momentum = native.totals(self)
   return energy + select(2, forces.potential(self, native.own(self, "read", "read it"))), angular_momentum
 end
 
