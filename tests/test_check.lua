@@ -51,6 +51,7 @@ local FAULTS = {
     too_strong = "minus the gradient of its potential",
     no_torque = "minus the gradient of its potential",
     wrong_axes = "minus the gradient of its potential",
+    hides_drag = "TB_USES_VELOCITY",
     infinite = "its loads are finite",
     feels_company = "its terms do not depend on their lane-mates",
   },
@@ -63,6 +64,12 @@ for file, faults in pairs(FAULTS) do
       lu.assertStrContains(failures(file, name)[1] or "no failure", claim)
     end
   end
+end
+
+tests["test a crash while loading is a finding"] = function()
+  support.write("aborts.c", "#include <stdlib.h>\n__attribute__((constructor)) static void start(void) { abort(); }\n")
+  support.succeeds "cc -shared -fPIC aborts.c -o aborts.so"
+  support.fails("tumble check aborts.so", 1, "it loads: it crashed with an abort")
 end
 
 tests["test a hang is a finding"] = function()

@@ -62,7 +62,7 @@ tests["test a reload from an observer takes effect at the next step"] = function
     tumble.load "live.so"
     put "v2.so"
     local world, body = rider()
-    world:run { duration = 4, dt = 1, observe = function() return world.time == 1 and tumble.reload "live.so" or nil end }
+    world:run { duration = 4, dt = 1, observe = function() if world.time == 1 then tumble.reload "live.so" end end }
     lu.assertEquals(body.position.x, 7)]]
 end
 

@@ -10,7 +10,8 @@ static void move(tb_rigid *to, double h, const tb_rigid *at) {
   for (int i = 0; i < 3; i++) {
     double above = 0, determinant = 0;
     cross(row, at->inertia[(i + 1) % 3], at->inertia[(i + 2) % 3]);
-    for (int j = 0; j < 3; j++) above += row[j] * (torque[j] + at->body_torque[j]), determinant += row[j] * at->inertia[i][j];
+    for (int j = 0; j < 3; j++)
+      above += row[j] * (torque[j] + at->body_torque[j]), determinant += row[j] * at->inertia[i][j];
     to->body_rates[i] += h * above / determinant;
     to->position[i] += h * at->velocity[i];
     to->velocity[i] += h * at->force[i] / at->mass;

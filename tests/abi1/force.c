@@ -57,5 +57,6 @@ static void potential(const tb_terms *terms) {
   }
 }
 
-static const tb_force force = {sizeof force, "old_force", "a spring", params, 0, ROWS, NULL, prepare, {apply}, {potential}};
+static const tb_force force = {sizeof force, "old_force", "a spring", params,  0,
+                               ROWS,         NULL,        prepare,    {apply}, {potential}};
 TB_PLUGIN(TB_FORCE_LAW(force));

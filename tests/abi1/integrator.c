@@ -1,4 +1,5 @@
-/* Semi-implicit Euler on the bare ABI, a body at a time. With `lag` it uses the last step's force, which it remembers. */
+/* Semi-implicit Euler on the bare ABI, a body at a time. With `lag` it uses the last step's force, which it remembers.
+ */
 #include "rotate.h"
 
 enum { MEMORY = TB_ATTITUDE + 4 };
@@ -79,6 +80,6 @@ static int advance(tb_job *job) {
   return TB_OK;
 }
 
-static const tb_integrator integrator = {sizeof integrator,  "old_integrator", "semi-implicit Euler", params, 1, 0, 0,
-                                         TB_HOLDS_QUATERNION, 3, {advance}};
+static const tb_integrator integrator = {
+    sizeof integrator, "old_integrator", "semi-implicit Euler", params, 1, 0, 0, TB_HOLDS_QUATERNION, 3, {advance}};
 TB_PLUGIN(TB_INTEGRATOR(integrator));

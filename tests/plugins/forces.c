@@ -33,7 +33,8 @@ FORCE(too_strong, tb_force_at(end, tb_scale(1.001, pull), arm()));
 FORCE(no_torque, ((tb_load){.force = pull}));
 FORCE(wrong_axes, ((tb_load){pull, tb_cross(arm(), pull)}));
 FORCE(infinite, tb_force_at(end, tb_scale((double)INFINITY, pull), arm()));
+FORCE(hides_drag, tb_force_at(end, tb_sub(pull, end->v), arm()));
 FORCE(feels_company, tb_force_at(end, tb_scale(terms->count > 1 ? 1 + 1e-13 : 1.0, pull), arm()));
 
 TB_PLUGIN(TB_FORCE_LAW(sound), TB_FORCE_LAW(too_strong), TB_FORCE_LAW(no_torque), TB_FORCE_LAW(wrong_axes),
-          TB_FORCE_LAW(infinite), TB_FORCE_LAW(feels_company));
+          TB_FORCE_LAW(infinite), TB_FORCE_LAW(hides_drag), TB_FORCE_LAW(feels_company));

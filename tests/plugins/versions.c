@@ -34,7 +34,8 @@ static int measure(tb_solid *solid) {
 
 static const tb_param params[] = {{"body", TB_BODY, TB_REQUIRED, "what it pushes"}, {0}};
 static const tb_engine engine = {.size = sizeof engine, .name = NAME, .step = STEP};
-static const tb_force force = {.size = sizeof force, .name = NAME, .params = params, .prepare = prepare, .apply = {apply}};
+static const tb_force force = {
+    .size = sizeof force, .name = NAME, .params = params, .prepare = prepare, .apply = {apply}};
 static const tb_shape shape = {.size = sizeof shape, .name = NAME, .measure = measure};
 
 static const tb_entry entries[] = {TB_ENGINE(engine), TB_FORCE_LAW(force), {"tumble.shape", REVISION, &shape}};

@@ -1,5 +1,6 @@
 -- Both ends of the process in which `tumble check` runs a plugin. The child names each claim before it tries it, so the
 -- parent knows which one a crash belongs to. They talk over descriptor 3, since a plugin may print.
+local native = require "tumble.native"
 local paths = require "tumble.paths"
 local printable = require "tumble.output.printable"
 local spelling = require "tumble.spelling"
@@ -17,6 +18,23 @@ local child = {}
 local LOADS = "it loads"
 local SIGNALS = { [4] = "an illegal instruction", [6] = "an abort", [7] = "a bus error", [11] = "a segmentation fault" }
 local TIMED_OUT, SIGINT = 124, 2
+
+---Loads a plugin. A template that runs tableaus is no method by itself, so it is given the classical one.
+---@param path string
+---@return tumble.Record[]
+local function records_of(path)
+  local tumble, plugins = require "tumble", require "tumble.plugins"
+  local records, templates = tumble.load(path), plugins.all "template"
+  for _, name in ipairs(require("tumble.input").keys(templates)) do
+    local attitude = name:match "^tableau_(%a+)$"
+    if attitude and templates[name].path == native.realpath(path) then
+      local a, b = { {}, { 1 / 2 }, { 0, 1 / 2 }, { 0, 0, 1 } }, { 1 / 6, 1 / 3, 1 / 3, 1 / 6 }
+      tumble.integrator.tableau { name = name, order = 4, a = a, b = b, attitude = attitude }
+      records[#records + 1] = plugins.find("integrator", name)
+    end
+  end
+  return records
+end
 
 ---@param path string
 ---@param kind? string with `name`, the record to check; without, the records are only listed
@@ -37,7 +55,7 @@ function child.main(path, kind, name, fields)
     tell("trying", claim, "")
     local ran, holds, detail = pcall(test)
     if not ran then
-      local failure = require("tumble.native").failure(holds)
+      local failure = native.failure(holds)
       if failure == "interrupted" then error(holds, 0) end
       detail = tostring(holds):gsub("^[^\n]-:%d+: ", "")
       holds = false
@@ -49,7 +67,7 @@ function child.main(path, kind, name, fields)
 
   local records = {}
   local function load_plugin()
-    records = require("tumble").load(path)
+    records = records_of(path)
     return true
   end
   if kind then
@@ -71,7 +89,7 @@ end
 ---@return string
 local function cause(status, seconds)
   if status == TIMED_OUT or status == 128 + 9 then return ("it had not ended after %g s"):format(seconds) end
-  if status > 128 then return "it crashed with " .. (SIGNALS[status - 128] or "signal " .. status - 128) end
+  if status > 128 then return "it crashed with " .. (SIGNALS[status - 128] or ("signal %d"):format(status - 128)) end
   return "it ended the process, with status " .. status
 end
 
@@ -101,7 +119,7 @@ function child.run(simd, seconds, ...)
   end
   local _, ending, code_or_signal = pipe:close()
   local status = code_or_signal + (ending == "signal" and 128 or 0)
-  if status == 128 + SIGINT then error("interrupted", 0) end
+  if status == 128 + SIGINT then error("interrupted!", 0) end
   if status ~= 0 or not done then
     findings[#findings + 1] = { verdict = "fail", claim = trying, detail = cause(status, seconds) }
   end

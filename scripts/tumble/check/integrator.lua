@@ -43,11 +43,22 @@ local function add_driven(world)
   end)
 end
 
+---The anchor lies off the plane, so the springs pull out of it.
+---@param world tumble.World
+local function add_planar(world)
+  local anchor = { 0.2, -0.3, 1 }
+  local plate = world:add { mass = 1.5, inertia = 0.4, position = { 1, 0.5 }, velocity = { 0, 0.5 }, spin = 1.5 }
+  local particle = world:add { mass = 1, position = { -1, 0.5 }, velocity = { 0.3, 0.6 } }
+  world:add_force(tumble.force.spring { a = plate, a_point = { 0.4, 0.1, 0.2 }, anchor = anchor, stiffness = 2 })
+  world:add_force(tumble.force.spring { a = particle, anchor = anchor, stiffness = 2 })
+end
+
 local SCENES = {
   { "on a free body", build = function(world) add_free(world, 1) end },
   { "on a pivot", gravity = GRAVITY, build = function(world) add_top(world, 1) end },
   { "on bodies joined by a spring", build = function(world) add_pair(world, 1) end },
   { "under loads that vary with time and velocity", build = add_driven },
+  { "in a plane, with a particle", planar = true, build = add_planar },
 }
 
 ---@param measured tumble.Compared
@@ -67,7 +78,8 @@ end
 local function check_order(method, scene)
   local detail
   for _, duration in ipairs(DURATIONS) do
-    local problem = { duration = duration, dt = duration / 16, gravity = scene.gravity, build = scene.build }
+    local problem = samples.with(scene, { duration = duration, dt = duration / 16 })
+    problem[1] = nil
     local measured = tumble.compare({ scene = problem, methods = { method } }).methods[1]
     local standing, claim = order.standing(measured), measured.claimed_order
     local claimed = claim == math.huge and "claimed exact" or claim and ("claimed %g"):format(claim) or "none claimed"
@@ -158,7 +170,7 @@ return function(record, options, try)
     return samples.bits(body) == samples.bits(twin)
   end)
 
-  -- At this step, a method of order 8 that only nearly has one of these properties misses it by far more than round-off.
+  -- At this step, a method of order 8 that only nearly has one of these properties misses it by more than round-off.
   local coarse = 0.25
   if record.symmetric then
     try("it is symmetric", function()

@@ -15,12 +15,15 @@ function samples.parse(text)
   local chunk = load("return " .. (text or "{}"), "=--fields", "t", setmetatable({ tumble = tumble }, { __index = _G }))
   local fields = chunk and chunk()
   if type(fields) ~= "table" then input.refuse("--fields takes a Lua table such as '{ n = 3 }', got '%s'", text) end
-  return fields
+  return fields --[[@as table]]
 end
 
 ---@param k number
 ---@return tumble.Vec vector of about unit length, different for each k
-function samples.vector(k) return tumble.vec(math.sin(1.7 * k), math.cos(2.3 * k + 0.4), 0.8 * math.sin(0.9 * k + 2)) end
+function samples.vector(k)
+  local x, y, z = math.sin(1.7 * k), math.cos(2.3 * k + 0.4), 0.8 * math.sin(0.9 * k + 2)
+  return tumble.vec(x, y, z)
+end
 
 ---@param k number
 ---@return tumble.Mat tensor that is not diagonal
@@ -74,7 +77,11 @@ local function number(param, k)
   return math.min(math.max(share, low), high)
 end
 
-local tetrahedron = setmetatable({}, { __gc = function(self) return self.path and os.remove(self.path) end })
+local tetrahedron = setmetatable({}, {
+  __gc = function(self)
+    if self.path then os.remove(self.path) end
+  end,
+})
 
 ---@return string path of a small mesh, which lasts as long as the process
 local function mesh_file()

@@ -71,7 +71,7 @@ local CLAIMS = {
       local low, high = shape:bounds()
       local slack = FACETS * (high - low):norm()
       for i, axis in ipairs { "x", "y", "z" } do
-        -- No variance on an interval exceeds the product of the mean's distances from its ends (Bhatia and Davis, 2000).
+        -- No variance on an interval exceeds the product of the mean's distances from its ends (Bhatia-Davis).
         local below, above = shape.center[i] - low[i] + slack, high[i] - shape.center[i] + slack
         if math.min(below, above) < 0 then return "the centre of mass lies outside them in " .. axis end
         local variance = (shape.inertia:trace() / 2 - shape.inertia[i][i]) / shape.mass
