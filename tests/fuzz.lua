@@ -7,6 +7,8 @@ math.randomseed(seed)
 
 local function pick(list) return list[math.random(#list)] end
 
+local function one_in(n) return math.random(n) == 1 end
+
 local cycle = { 1, 2, 3 }
 cycle[2], cycle.shape = cycle, cycle
 local hostile = setmetatable({}, { __index = function() return 1 end, __len = function() return 3 end })
@@ -55,7 +57,7 @@ end
 
 local call, depth = nil, 0
 local function callback()
-  if depth < 2 and math.random(6) == 1 then call() end
+  if depth < 2 and one_in(6) then call() end
 end
 
 local function v() return { math.random() - 0.5, math.random() - 0.5, world.planar and 0 or math.random() - 0.5 } end
@@ -70,8 +72,8 @@ tumble.integrator.define {
   options = { gain = 1 },
   step = function(state, t, _, accelerate)
     callback()
-    accelerate(t, math.random(30) == 1 and spoiled(state, 0) or state)
-    return math.random(30) == 1 and spoiled(state, 0) or state
+    accelerate(t, one_in(30) and spoiled(state, 0) or state)
+    return one_in(30) and spoiled(state, 0) or state
   end,
 }
 for i, record in ipairs(tumble.list "integrators") do
@@ -81,6 +83,7 @@ end
 local state_fields = { "position", "velocity", "orientation", "angular_velocity", "body_rates", "angle", "spin" }
 local read_fields = { "inertia", "world_inertia", "angular_momentum", "kinetic_energy", "raw_matrix", "pivot", "shape" }
 local loads = { "apply_impulse", "apply_force", "apply_torque", "apply_body_force", "apply_body_torque", "point" }
+local upright = { "cone", "capsule", "cylinder" }
 local operators = {}
 for i, operator in ipairs { "+", "-", "*", "/", "==" } do
   operators[i] = function(a, b) return load("local a, b = ... return a " .. operator .. " b", "@fuzz.lua")(a, b) end
@@ -90,7 +93,7 @@ local function on(object, ...) return object and object[pick { ... }] or print, 
 
 -- Each gives the kind of what it makes, or "moves" for a call that may step before it fails; a function; its arguments.
 local recipes = {
-  function() return "world", tumble.world, { integrator = pick(methods), gravity = v(), planar = math.random(4) == 1 } end,
+  function() return "world", tumble.world, { integrator = pick(methods), gravity = v(), planar = one_in(4) } end,
   function()
     return "body", world.add, world, { mass = 1, inertia = m(), position = v(), orientation = q(), body_rates = v() }
   end,
@@ -99,7 +102,7 @@ local recipes = {
   function() return "body", world.add, world, { mass = 2, inertia = 1, angle = 1, spin = 2 } end,
   function() return "shape", tumble.shape.box, { size = { 1, 2, 3 }, density = 1 } end,
   function() return "shape", tumble.shape.ellipsoid, { radii = { 1, 2, 3 }, mass = 1 } end,
-  function() return "shape", tumble.shape[pick { "cone", "capsule", "cylinder" }], { radius = 1, height = 2, mass = 1 } end,
+  function() return "shape", tumble.shape[pick(upright)], { radius = 1, height = 2, mass = 1 } end,
   function() return "shape", tumble.shape[pick { "sphere", "disc" }], { radius = 1, density = 1 } end,
   function()
     return "shape", tumble.shape.polygon, { points = { { 0, 0 }, { 2, 0 }, { 1, 1 }, { 0, 3 } }, height = 1, mass = 1 }
@@ -112,7 +115,7 @@ local recipes = {
       tumble.shape.compound,
       {
         parts = {
-          { shape = any "shape", position = v(), orientation = q(), subtract = math.random(9) == 1 },
+          { shape = any "shape", position = v(), orientation = q(), subtract = one_in(9) },
           { shape = tumble.shape.box { size = { 1, 1, 1 }, mass = 9 } },
         },
       }
@@ -121,13 +124,11 @@ local recipes = {
     local f, shape = on(any "shape", "moment", "inertia_about", "principal", "bounds")
     return "", f, shape, v(), v()
   end,
-  function()
-    return "", on(math.random(9) == 1 and any "shape" or tumble.shape.box { size = { 1, 1, 1 }, mass = 9 }, "triangles")
-  end,
+  function() return "", on(one_in(9) and any "shape" or tumble.shape.box { size = { 1, 1, 1 }, mass = 9 }, "triangles") end,
   function()
     return "force", tumble.force.spring, { a = any "body", b = any "body", a_point = v(), stiffness = 1, damping = 0.1 }
   end,
-  function() return "force", tumble.force.constant, { body = any "body", force = v(), torque = v(), frame = "body" } end,
+  function() return "force", tumble.force.constant, { body = any "body", force = v(), frame = "body" } end,
   function() return "force", tumble.force.drag, { linear = 0.1, angular = 0.1 } end,
   function() return "force", tumble.force.central, { mu = 1, gradient = true } end,
   function() return "force", tumble.force.mutual, { G = 0.1 } end,
@@ -179,7 +180,7 @@ local recipes = {
       tumble.integrator.tableau,
       { name = "heun", order = 2, a = { {}, { 1 } }, b = { 0.5, 0.5 }, attitude = "lie" }
   end,
-  function() return "", tumble.integrator.define, { name = "idle", order = 1, options = { a = 1 }, step = callback } end,
+  function() return "", tumble.integrator.define, { name = "idle", options = { a = 1 }, step = callback } end,
 }
 
 local function fingerprint(of)
@@ -233,11 +234,11 @@ function call()
 end
 
 while done < calls do
-  world = made.world[1] and math.random(3) == 1 and pick(made.world) or tumble.world { planar = math.random(5) == 1 }
+  world = made.world[1] and one_in(3) and pick(made.world) or tumble.world { planar = one_in(5) }
   keep("world", world)
   for _ = 1, #world.bodies < 12 and 150 or 0 do
     call()
   end
-  if math.random(20) == 1 then collectgarbage() end
+  if one_in(20) then collectgarbage() end
 end
 print(("%d calls, %d refused"):format(done, refused))

@@ -52,7 +52,7 @@ static tb_batch *batch_for(tb_packing *p, tb_loading loading, size_t bodies, boo
   tb_batch *last = count ? &layout->batches[count - 1] : NULL;
   if (last && last->loading == loading && last->count + bodies <= room && !(tiled && last->count % TB_BLOCK))
     return last;
-  if ((count & (count - 1)) == 0) {
+  if (!last || (count & (count - 1)) == 0) {
     tb_batch *batches = realloc(layout->batches, (2 * count + 1) * sizeof *batches);
     if (!batches) return NULL;
     layout->batches = batches;

@@ -88,7 +88,7 @@ static void describe(lua_State *L, const tb_param *param) {
   lua_pushstring(L, param->name), lua_setfield(L, -2, "name");
   lua_pushstring(L, type_names[param->type]), lua_setfield(L, -2, "type");
   lua_pushstring(L, param->help), lua_setfield(L, -2, "help");
-  lua_pushboolean(L, param->flags & TB_REQUIRED), lua_setfield(L, -2, "required");
+  lua_pushboolean(L, (param->flags & TB_REQUIRED) != 0), lua_setfield(L, -2, "required");
   const bool forbidden = param->flags & TB_POSITIVE && param->preset <= 0;
   if (param->type <= TB_CHOICE && !(param->flags & TB_REQUIRED) && !forbidden)
     push_value(L, param, &(tb_value){.number = param->preset}, 0), lua_setfield(L, -2, "default");

@@ -39,7 +39,7 @@ static double reach(const tb_solid *solid, const double direction[3]) {
 /* A Lua error must not unwind through a plugin, so what it asks of the host runs in a protected call. */
 
 static int new_memory(lua_State *L) {
-  void *memory = lua_newuserdatauv(L, (size_t)lua_tointeger(L, 2), 0);
+  void *memory = lua_newuserdatauv(L, (size_t)lua_tointeger(L, 2) + alignof(tb_row), 0);
   lua_rawsetp(L, 1, memory);
   return lua_pushlightuserdata(L, memory), 1;
 }
@@ -47,7 +47,7 @@ static int new_memory(lua_State *L) {
 static void *keep(tb_solid *solid, size_t bytes) {
   lua_State *L = ((tb_lua_shape *)solid)->L;
   if (!L || bytes > SIZE_MAX / 4) return NULL;
-  lua_pushcfunction(L, new_memory), lua_pushvalue(L, -2), lua_pushinteger(L, (lua_Integer)(bytes + sizeof(tb_row)));
+  lua_pushcfunction(L, new_memory), lua_pushvalue(L, -2), lua_pushinteger(L, (lua_Integer)bytes);
   char *memory = lua_pcall(L, 2, 1, 0) == LUA_OK ? lua_touserdata(L, -1) : NULL;
   lua_pop(L, 1);
   return memory ? memset(memory + -(uintptr_t)memory % alignof(tb_row), 0, bytes) : NULL;
