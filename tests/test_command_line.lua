@@ -57,7 +57,7 @@ tests["test a wrong call has status 2 and names the cause"] = function()
     ["advise"] = "tolerance",
     ["list shape"] = "did you mean 'shapes'",
   } do
-    fails("tumble " .. command, 2, word)
+    lu.assertNotStrContains(fails("tumble " .. command, 2, word), ".lua:")
   end
 end
 
@@ -72,7 +72,7 @@ end
 tests["test the command in a result repeats it"] = function()
   local study = tumble.compare {
     scene = "tumbler",
-    methods = { { "rk4_matrix", orthonormalize = true, label = "repaired" }, "euler_quat" },
+    methods = { { "rk4_matrix", orthonormalize = true, label = "it's whole, again" }, "euler_quat" },
     dt = { 1 / 3, 0.1 },
     params = { rates = { 0.1, 1 / 3, 1 } },
     duration = 2,
@@ -80,7 +80,7 @@ tests["test the command in a result repeats it"] = function()
   }
   succeeds(study.command .. " --out again.json")
   local again = tumble.load_result("again.json").methods[1]
-  lu.assertEquals({ again.label, again.runs[1].error }, { "repaired", study.methods[1].runs[1].error })
+  lu.assertEquals({ again.label, again.runs[1].error }, { "it's whole, again", study.methods[1].runs[1].error })
 end
 
 tests["test --y chooses the errors in the table"] = function()
@@ -101,7 +101,8 @@ tests["test list names what is installed"] = function()
   local output = succeeds "tumble list"
   for _, kind in ipairs { "integrators", "shapes", "forces", "scenes" } do
     for _, record in ipairs(tumble.list(kind)) do
-      lu.assertStrContains(output, "\n" .. record.name .. " ")
+      -- Other tests define methods in this process.
+      if kind == "scenes" or record.path then lu.assertStrContains(output, "\n" .. record.name .. " ") end
     end
   end
   lu.assertEquals(#support.lines(succeeds "tumble list scenes --format names"), #tumble.list "scenes")

@@ -29,18 +29,6 @@ function options.print(text)
   if not ok then error("cannot write to standard output: " .. problem, 0) end
 end
 
----Makes an argparse converter from one of the readers in tumble.spelling.
----@param name string the option
----@param read fun(name: string, text: string): any
----@return fun(text: string): any, string?
-local function converter(name, read)
-  return function(text)
-    local ok, value = pcall(read, name, text)
-    if ok then return value end
-    return nil, tostring(value)
-  end
-end
-
 ---@param parser table
 ---@param name string
 ---@param placeholder string
@@ -49,7 +37,11 @@ end
 ---@return table option
 function options.value(parser, name, placeholder, help, read)
   local option = parser:option(name, help):argname(placeholder):overwrite(false)
-  return read and option:convert(converter(name, read)) or option
+  if not read then return option end
+  -- `options.parse` does the reading later: argparse would add its own line and a traceback to a refusal.
+  return option:convert(function(text)
+    return function() return read(name, text) end
+  end)
 end
 
 ---@param parser table
@@ -135,6 +127,9 @@ function options.parse(name, command, words)
   end
   local ok, args = parser:pparse(words)
   if not ok then options.wrong(("%s\nSee `tumble %s --help`."):format(args, name)) end
+  for _, key in ipairs(input.keys(args)) do
+    if type(args[key]) == "function" then args[key] = options.usage(args[key]) end
+  end
   args.command_line = spelling.command { "tumble", name, table.unpack(words) }
   options.load_plugins(args.plugin or {})
   return args
@@ -173,7 +168,7 @@ end
 function options.methods(args)
   if #args.methods == 0 then return nil end
   local methods = {}
-  for _, text in ipairs(spelling.split(table.concat(args.methods, ","), ",")) do
+  for _, text in ipairs(spelling.methods(table.concat(args.methods, ","))) do
     for _, one in ipairs(text == "all" and require("tumble.study.entrants").all() or { text }) do
       methods[#methods + 1] = options.method(one)
     end

@@ -17,6 +17,17 @@ function spelling.split(text, separator)
   return pieces
 end
 
+---A list of methods. A comma that belongs to a label has a backslash before it.
+---@param text string
+---@return string[]
+function spelling.methods(text)
+  local methods = spelling.split(text:gsub("\\,", "\0"), ",")
+  for i, method in ipairs(methods) do
+    methods[i] = method:gsub("\0", ",")
+  end
+  return methods
+end
+
 ---@param text string a number, or a fraction such as 1/60
 ---@return number? finite
 local function to_number(text)

@@ -6,7 +6,7 @@ local request = require "tumble.study.request"
 local ladder = {}
 
 -- Rung k is the sensible step divided by 2^k.
-local COARSEST, FINEST = -1, 5
+local COARSEST, FINEST, MOST_COARSER = -1, 5, 10
 -- No finer rung is added beyond this many body-steps, or after a run of this many seconds.
 local MOST_WORK, MOST_SECONDS = 1 << 25, 2
 -- A slope that is straight but not the claimed one may be a passing one, so this many more rungs test it.
@@ -25,15 +25,15 @@ end
 
 ---@param method tumble.Compared
 ---@param study tumble.Comparison
----@return { settled: boolean, finer: boolean, coarser: boolean } needs which further runs could tell more
+---@return { settled: boolean, finer: boolean, coarser: boolean, edge: integer } needs which further runs could tell more;
+---`edge` is the most steps of a run that is clear of the floor, among the quantities that have not settled
 local function needs(method, study)
   local fits, first = order.fits(method, study)
-  local runs = method.runs
-  local need = { settled = method.order ~= nil, finer = first > #runs, coarser = false }
+  local need = { settled = method.order ~= nil, finer = first > #method.runs, edge = 0 }
   for _, fit in pairs(fits) do
-    local final = fit.points[#fit.points]
-    need.settled = need.settled and (fit.state == "floor" or fit.state == "settled" and not fit.plateau)
-    need.finer = need.finer or final ~= nil and final.run == runs[#runs] and fit.idle < 5
+    local settled = fit.state == "floor" or fit.state == "settled" and not fit.plateau
+    need.settled, need.finer = need.settled and settled, need.finer or fit.open and fit.idle < 5
+    if not settled and #fit.points > 0 then need.edge = math.max(need.edge, fit.points[#fit.points].run.steps) end
   end
   need.coarser = first == 1 and method.claimed_order ~= math.huge
   return need
@@ -47,12 +47,15 @@ end
 ---@param bodies integer
 ---@param run fun(steps: integer): tumble.Run
 function ladder.climb(method, study, problem, step, bodies, run)
-  local runs, taken = method.runs, {}
+  local runs, rungs = method.runs, {}
+  local longest = math.min(problem.duration / 4, study.tick or math.huge)
+  -- Steps that divide the period of a tick are never cut by it.
+  if study.tick then step = study.tick / 2 ^ math.max(-COARSEST, math.ceil(math.log(study.tick / step, 2) - 1e-9)) end
   ---@param rung number
   local function add(rung)
     local steps = request.steps(problem, step / 2 ^ rung)
-    if taken[steps] then return end
-    taken[steps] = true
+    if rungs[steps] then return end
+    rungs[steps] = rung
     runs[#runs + 1] = run(steps)
     table.sort(runs, function(a, b) return a.steps < b.steps end)
     order.assess(method, study)
@@ -62,7 +65,7 @@ function ladder.climb(method, study, problem, step, bodies, run)
   end
 
   local coarsest, finest, looks = COARSEST, FINEST, 0
-  while runs[#runs].status ~= "unsupported" do
+  while runs[#runs].status ~= "unsupported" and order.trusted(study) do
     local need, last = needs(method, study), runs[#runs]
     local can_refine = need.finer and 2 * last.steps * bodies <= MOST_WORK and (last.seconds or 0) < MOST_SECONDS
     if need.settled then
@@ -73,10 +76,16 @@ function ladder.climb(method, study, problem, step, bodies, run)
     if can_refine then
       finest = finest + 1
       add(finest)
-    elseif need.coarser and not need.finer and step / 2 ^ (coarsest - 1) <= problem.duration / 4 then
+    elseif need.finer or method.order and not method.caveat then
+      return
+    elseif need.coarser and coarsest > COARSEST - MOST_COARSER and step / 2 ^ (coarsest - 1) <= longest then
       coarsest = coarsest - 1
       add(coarsest)
     else
+      -- A method of high order crosses from long steps to the floor in a few halvings, so it gets rungs between them.
+      for half = -1.5, rungs[need.edge] and not study.tick and 0.5 or -math.huge do
+        add(math.max(rungs[need.edge] + half, coarsest))
+      end
       return
     end
   end

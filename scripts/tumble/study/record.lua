@@ -64,7 +64,12 @@ local function command(kind, problem, fields)
   end
   local methods = {}
   for i, method in ipairs(problem.methods) do
-    methods[i] = method.name .. (next(method.options) and ":" .. spelled(method.options):gsub(",", ":") or "")
+    local parts = { method.name }
+    for k, key in ipairs(input.keys(method.options)) do
+      parts[k + 1] = key .. "=" .. spelled(method.options[key]):gsub(",", ";")
+    end
+    methods[i] = table.concat(parts, ":")
+    if method.label ~= methods[i] then methods[i] = methods[i] .. ":label=" .. method.label:gsub(",", "\\,") end
   end
   add("methods", fields.methods ~= "all" and fields.methods and methods or fields.methods)
   for _, name in ipairs { "dt", "tolerance", "duration", "over", "samples", "seed", "max_steps", "max_seconds" } do
@@ -105,7 +110,7 @@ function record.begin(kind, problem, fields, judge, truth)
   if kind ~= "drift" then
     study.over, study.quantity = problem.over, truth.turns and "orientation" or "position"
     study.reference, study.scale, study.extent = truth.summary, truth.scale, truth.extent
-    study.floor = measure.raise({}, truth.summary.error)
+    study.tick, study.floor = truth.tick, measure.raise({}, truth.summary.error)
   end
   return study
 end

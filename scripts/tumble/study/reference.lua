@@ -14,6 +14,9 @@ local reference = {}
 ---@field extent tumble.Amounts
 ---@field steps integer
 ---@field turns boolean whether any body turns
+---@field length number the size of the largest body, or the furthest that one is from the origin
+---@field tick? number the shortest period of `world:every`
+---@field rough? boolean halving the step gains too little for smooth forces
 ---@field early_error? tumble.Amounts at the first checkpoint
 
 ---@class tumble.Truth: tumble.Path
@@ -28,7 +31,9 @@ local reference = {}
 local CHECKPOINTS = request.checkpoints
 local EPSILON = measure.epsilon.double
 local GOLDEN = (math.sqrt(5) - 1) / 2
-local CHAIN_STEPS, FEWEST_STEPS, MOST_STEPS = 400, 1024, 1 << 26
+local CHAIN_STEPS, FEWEST_STEPS, MOST_STEPS = 96, 1024, 1 << 26
+-- The gap between two runs is one sample of their round-off, so it is taken at several times, and then multiplied.
+local LAST_LOOKS, CAUTION = 4, 3
 
 ---The shipped integrators, best first. A user's own are left out: their claims are what is being tested.
 ---@return table[] records
@@ -66,6 +71,7 @@ end
 ---@param extent tumble.Amounts
 ---@param world table
 ---@param duration number
+---@return number length
 local function widen(extent, world, duration)
   local length = extent.position
   for _, body in ipairs(world.bodies) do
@@ -74,6 +80,7 @@ local function widen(extent, world, duration)
   local least = 1e-6
   measure.raise(extent, { position = least * length, velocity = least * length / duration })
   measure.raise(extent, { angular_velocity = least / duration })
+  return length
 end
 
 ---@param problem tumble.Request
@@ -82,24 +89,28 @@ end
 ---@return tumble.Path? path nil if the run failed
 ---@return string? reason
 local function trace(problem, method, steps)
-  local marks, states = { 0 }, {}
+  local marks, kept, states = { 0 }, { [0] = true }, {}
   for i = 1, CHECKPOINTS do
     -- A look at an uneven time too, since the checkpoints could all fall on the zeros of an oscillation.
     local before, mark = marks[#marks], request.mark(problem, i, steps)
     marks[#marks + 1] = before + math.ceil(i * GOLDEN % 1 * (mark - before))
-    marks[#marks + 1] = mark
+    marks[#marks + 1], kept[mark] = mark, true
   end
   local path = { states = {}, extent = {}, steps = steps }
   local run, world = trial.follow(problem, method, steps, marks, function(world, mark)
-    states[mark] = measure.state(world)
-    return measure.finite(measure.raise(path.extent, states[mark].size))
+    local state = measure.state(world)
+    states[mark] = kept[mark] and state
+    for _, tick in ipairs(native.own(world, "read", "read it").ticks) do
+      path.tick = math.min(path.tick or math.huge, tick.period)
+    end
+    return measure.finite(measure.raise(path.extent, state.size))
   end)
   if run.status ~= "ok" then return nil, run.reason end
   for i = 0, CHECKPOINTS do
     path.states[i] = states[request.mark(problem, i, steps)]
   end
   path.turns = path.extent.angular_velocity > 0
-  widen(path.extent, world, problem.duration)
+  path.length = widen(path.extent, world, problem.duration)
   return path
 end
 
@@ -155,7 +166,8 @@ local function exact(problem, method, first)
   local chain, reason = trace(problem, method, math.ceil(CHAIN_STEPS / problem.grid) * problem.grid)
   if not chain then input.refuse("the scene has no reference: %s", reason) end
   ---@cast chain -nil
-  local path = { states = { [0] = chain.states[0] }, extent = chain.extent, steps = 1, turns = chain.turns }
+  local path = { states = { [0] = chain.states[0] }, steps = 1 }
+  path.extent, path.turns, path.length = chain.extent, chain.turns, chain.length
   local world = trial.world(problem, method)
   local start = world:snapshot()
   for i = 1, CHECKPOINTS do
@@ -168,7 +180,8 @@ end
 
 ---Whether halving the step again is no use.
 ---@param history { whole: number, early: number }[] relative gaps between successive runs, on the whole path and early
----@return boolean
+---@return boolean exhausted
+---@return boolean not_smooth
 local function exhausted(history)
   local best, idle, slow = math.huge, 0, 0
   for _, gaps in ipairs(history) do
@@ -180,7 +193,7 @@ local function exhausted(history)
   local chaotic = history[#history].early < 1e-7 and idle >= 4
   -- A force with a jump or a kink brings any method down to a low order.
   local not_smooth = slow > 6
-  return at_round_off or chaotic or not_smooth or idle >= 8
+  return at_round_off or chaotic or not_smooth or idle >= 8, not_smooth and idle < 4
 end
 
 ---Halves the step until two runs agree, or stop improving.
@@ -191,8 +204,9 @@ end
 ---@return tumble.Amounts error
 local function numerical(problem, judge, first)
   local dt = problem.scene.dt or reference.coarse_step(problem, judge) / 4
-  local steps = math.ceil(math.min(math.max(problem.duration / dt, FEWEST_STEPS), MOST_STEPS) / problem.grid)
-    * problem.grid
+  local parts = math.ceil(math.min(math.max(problem.duration / dt, FEWEST_STEPS), MOST_STEPS) / problem.grid)
+  -- Not a round number, or a run of the same method might be the reference itself and show an error of zero.
+  local steps = (parts + 1 | 1) * problem.grid
   local history, errors, failures, coarse = {}, {}, 0, nil
   while true do
     local fine, reason = trace(problem, judge.method, steps)
@@ -207,7 +221,9 @@ local function numerical(problem, judge, first)
       errors[#history] = gap(coarse, fine, first, CHECKPOINTS)
       if whole < 1e-12 then return fine, errors[#errors] end
       -- Without convergence one gap may be small by luck, so the larger of the last two counts.
-      if exhausted(history) or steps > MOST_STEPS then
+      local done, not_smooth = exhausted(history)
+      if done or steps > MOST_STEPS then
+        fine.rough = not_smooth or nil
         return fine, measure.raise(errors[#errors], errors[#errors - 1] or {})
       end
     end
@@ -219,7 +235,7 @@ end
 ---@param judge tumble.Judge
 ---@return tumble.Truth
 function reference.make(problem, judge)
-  local first = problem.over == "path" and 1 or CHECKPOINTS
+  local first = problem.over == "path" and 1 or CHECKPOINTS + 1 - LAST_LOOKS
   local truth, error
   if judge.exact then
     truth, error = exact(problem, judge.method, first)
@@ -231,11 +247,11 @@ function reference.make(problem, judge)
   local turned = truth.extent.angular_velocity * problem.duration
   for quantity, size in pairs(truth.extent) do
     local turning = quantity == "orientation" or quantity == "angular_velocity"
-    error[quantity] = math.max(error[quantity], EPSILON * size * (4 + (turning and 2 * turned or 0)))
+    error[quantity] = math.max((judge.exact and 1 or CAUTION) * error[quantity], EPSILON * size * (4 + (turning and 2 * turned or 0)))
   end
   truth.scale = measure.raise(measure.raise({}, truth.states[0].size), truth.states[CHECKPOINTS].size)
   local kind = judge.exact and "exact" or "numerical"
-  truth.summary = { kind = kind, method = judge.method.name, steps = truth.steps, error = error }
+  truth.summary = { kind = kind, method = judge.method.name, steps = truth.steps, error = error, rough = truth.rough }
   return truth
 end
 

@@ -11,6 +11,7 @@ local trial = {}
 -- A run shorter than this is timed again, as often as fits, and the fastest counts.
 local TIMING_SECONDS = 0.02
 local MOST_TIMINGS = 7
+local CLOCK_TICK = 1e-6
 
 ---@param problem tumble.Request
 ---@param method tumble.Entrant
@@ -49,11 +50,13 @@ function trial.follow(problem, method, steps, marks, visit)
   local ok, failure = pcall(world.step, world, dt, 0)
   for _, mark in ipairs(marks) do
     session.progress("%s, step %d of %d", method.label, done, steps)
-    local started = native.clock()
+    local used, started = os.clock(), native.clock()
     if ok and mark > done then
       ok, failure = pcall(world.step, world, dt, mark - done)
     end
-    run.seconds, done = run.seconds + (native.clock() - started), mark
+    -- The processor's clock leaves out the time that other programs took; the wall's resolves a short call.
+    local seconds = math.min(native.clock() - started, os.clock() - used + CLOCK_TICK)
+    run.seconds, done = run.seconds + seconds, mark
     if not ok then
       local status = native.failure(failure)
       if not status or status == "interrupted" then error(failure, 0) end
