@@ -1,5 +1,6 @@
 local lu, tumble, s = require "luaunit", require "tumble", require "support"
 local json = require "tumble.output.json"
+local panel = require "tumble.output.panel"
 local T = {}
 
 local function saved(kind) return tumble.load_result(("%s/tests/saved/%s.json"):format(s.root, kind)) end
@@ -26,13 +27,38 @@ end
 T["test a slope guide has the slope that its label says"] = function()
   for x, sign in pairs { dt = 1, evaluations = -1 } do
     local drawn = figure(saved "compare", { x = x })
-    local guides = require "tumble.output.guides"(drawn, drawn.curves)
+    local guides = require "tumble.output.guides"(drawn, drawn.curves, panel(drawn, drawn.curves, 500, 300))
     lu.assertTrue(#guides >= 2)
     for _, guide in ipairs(guides) do
       local from, to = table.unpack(guide.line)
-      local rise = (to[2] - from[2]) * math.log(drawn.y.to / drawn.y.from)
-      s.near(rise / ((to[1] - from[1]) * math.log(drawn.x.to / drawn.x.from)), sign * guide.order, 1e-9, "the slope")
+      local rise = (to[2] - from[2]) / 300 * math.log(drawn.y.to / drawn.y.from)
+      s.near(
+        rise / ((to[1] - from[1]) / 500 * math.log(drawn.x.to / drawn.x.from)),
+        sign * guide.order,
+        1e-9,
+        "the slope"
+      )
     end
+  end
+end
+
+-- On a free body, semi-implicit Euler differs from explicit Euler by too little to see.
+T["test curves that hide each other are found"] = function()
+  local methods = { "euler_quat", "rk4_quat", "semi_implicit_quat" }
+  local drawn = figure(tumble.compare { scene = "tumbler", methods = methods, dt = { 0.02, 0.01, 0.005 } })
+  lu.assertEquals(panel(drawn, drawn.curves, 500, 300):depths(24), { 1, 0, 0 })
+end
+
+T["test text is kept off the curves and inside the frame"] = function()
+  local unit = { log = false, from = 0, to = 1 }
+  local room = panel({ x = unit, y = unit }, { { points = { { 0, 0 }, { 1, 1 } } } }, 300, 300)
+  for place, free in pairs {
+    [{ 150, 150 }] = false,
+    [{ 170, 150 }] = false,
+    [{ 200, 150 }] = true,
+    [{ 290, 50 }] = false,
+  } do
+    lu.assertEquals(room:is_free(place, place, { 27, 9 }), free)
   end
 end
 
@@ -54,14 +80,18 @@ end
 T["test a plot with nothing to draw says why"] = function()
   saved("compare"):save("empty.svg", { y = "velocity" })
   lu.assertStrContains(s.read "empty.svg", "rk4_quat (exactly 0)")
+  saved("compare"):save("empty.svg", { yrange = { 10, 100 } })
+  lu.assertStrContains(s.read "empty.svg", "rk4_quat (off scale)")
 end
 
 T["test a label stays text in a plot and in a page"] = function()
   local label = "`touch ran` a_b^2 @x </script><i>&'\\ é"
-  local result = tumble.compare { scene = "tumbler", methods = { { "rk4_quat", label = label } }, dt = 0.1, duration = 1 }
+  local result =
+    tumble.compare { scene = "tumbler", methods = { { "rk4_quat", label = label } }, dt = 0.1, duration = 1 }
   result:save("label.svg", { title = label, xlabel = label })
   result:save("label.html", { title = label })
-  local _, count = s.read("label.svg"):gsub("`touch ran` a_b%^2 @x &lt;/script>&lt;i>&amp;'\\ é", "")
+  local _, count =
+    s.read("label.svg"):gsub("<title>.-</title>", ""):gsub("`touch ran` a_b%^2 @x &lt;/script>&lt;i>&amp;'\\ é", "")
   lu.assertEquals(count, 3)
   lu.assertNotStrContains(s.read "label.html", "<i>")
   lu.assertEquals(recording("label.html").tracks[2].label, label)
@@ -70,8 +100,11 @@ end
 
 T["test a report has its verdict first, and the command that repeats it"] = function()
   s.succeeds "tumble compare tumbler --methods rk4_quat --duration 1 --out first.html"
-  local order = "<body>.*rk4_quat shows the order that it claims.*<svg.*id=\"replay\".*<table>.*<pre>(.-)</pre>"
-  lu.assertEquals(s.read("first.html"):match(order), "tumble compare tumbler --methods rk4_quat --duration 1 --out first.html")
+  local order = '<body>.*rk4_quat shows the order that it claims.*<svg.*id="replay".*<table>.*<pre>(.-)</pre>'
+  lu.assertEquals(
+    s.read("first.html"):match(order),
+    "tumble compare tumbler --methods rk4_quat --duration 1 --out first.html"
+  )
 end
 
 -- At a steady rate w about z, each Euler step multiplies the matrix by 1 + i w h in the x-y plane.
@@ -91,11 +124,11 @@ T["test the replay of a long run is small, and ends where the run does"] = funct
   local replay = recording "long.html"
   lu.assertTrue(#replay.times <= 1001)
   lu.assertEquals({ replay.times[#replay.times], #replay.tracks[3].frames }, { 1000, #replay.times })
-  lu.assertStrContains(replay.tracks[2].stopped, "diverged at t = ")
+  lu.assertStrContains(replay.tracks[2].stopped, "diverged after t = ")
 end
 
 T["test a body without a shape is drawn as the box with its inertia"] = function()
-  local body = tumble.world {}:add { mass = 12, inertia = { 4 + 9, 1 + 9, 1 + 4 } }
+  local body = tumble.world({}):add { mass = 12, inertia = { 4 + 9, 1 + 9, 1 + 4 } }
   local model = require "tumble.output.models"({ body })[1]
   for i, coordinate in ipairs(model.triangles) do
     s.near(math.abs(coordinate) * model.radius, ((i - 1) % 3 + 1) / 2, 1e-12, "a half edge")

@@ -13,7 +13,7 @@ local function contains(value, part, where)
   end
 end
 
-for name, rows in pairs { compare = 0, drift = 0, advise = 0, advise_step = 0 } do
+for name, rows in pairs { compare = 5 * 5, drift = 3 + 11 + 11, advise = 3, advise_step = 3 } do
   T["test a saved result of format 1 opens whole: " .. name] = function()
     local result, decode = tumble.load_result(path(name)), require("tumble.native").json_decode
     for _, extension in ipairs { "json", "csv", "tex", "svg", "html" } do
@@ -21,7 +21,12 @@ for name, rows in pairs { compare = 0, drift = 0, advise = 0, advise_step = 0 } 
     end
     contains(decode(s.read "again.json"), decode(s.read(path(name))), name)
     lu.assertEquals(#s.lines(s.read "again.csv"), 1 + rows)
-    for _, text in ipairs { tostring(result), s.read "again.tex":gsub("\\_", "_"), s.read "again.svg", s.read "again.html" } do
+    for _, text in ipairs {
+      tostring(result),
+      s.read("again.tex"):gsub("\\_", "_"),
+      s.read "again.svg",
+      s.read "again.html",
+    } do
       for _, list in ipairs { result.methods or result.ranking, result.failed } do
         for _, method in ipairs(list) do
           lu.assertStrContains(text, method.name)

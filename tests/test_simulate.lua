@@ -49,8 +49,17 @@ T["test each column holds what its name says, bit for bit"] = function()
   local world = require("tumble.scene").build(tumble.scene "satellite", "euler_matrix")
   world:step(0.125, 8)
   local body = world.bodies[1]
-  for prefix, field in pairs { [""] = "position", v = "velocity", w = "angular_velocity", rate_ = "body_rates", q = "orientation" } do
-    lu.assertEquals({ row[prefix .. "x"], row[prefix .. "y"], row[prefix .. "z"] }, { body[field].x, body[field].y, body[field].z })
+  for prefix, field in pairs {
+    [""] = "position",
+    v = "velocity",
+    w = "angular_velocity",
+    rate_ = "body_rates",
+    q = "orientation",
+  } do
+    lu.assertEquals(
+      { row[prefix .. "x"], row[prefix .. "y"], row[prefix .. "z"] },
+      { body[field].x, body[field].y, body[field].z }
+    )
   end
   lu.assertEquals({ row.r12, row.r31, row.method }, { body.raw_matrix[1][2], body.raw_matrix[3][1], "euler_matrix" })
 end
@@ -64,7 +73,8 @@ T["test a swap between two steps happens at its own time, and leaves the rows wh
 end
 
 T["test several methods and several files get the same rows"] = function()
-  local printed = s.succeeds "tumble simulate spring_pair --methods euler_quat,rk4_quat --dt 0.01 --duration 0.02 --out a.csv --out a.json"
+  local printed =
+    s.succeeds "tumble simulate spring_pair --methods euler_quat,rk4_quat --dt 0.01 --duration 0.02 --out a.csv --out a.json"
   local rows, document = records(s.read "a.csv"), json.decode(s.read "a.json")
   lu.assertEquals({ printed, #rows, #document.rows, document.status }, { "", 12, 12, "ok" })
   for i, row in ipairs(rows) do
@@ -84,27 +94,40 @@ end
 
 T["test a mistake in the scene leaves the old file whole"] = function()
   s.write("kept.csv", "old")
-  s.write("wrong.lua", [[return { duration = 1, dt = 0.1, build = function(world)
+  s.write(
+    "wrong.lua",
+    [[return { duration = 1, dt = 0.1, build = function(world)
     world:add { mass = 1 }
     world:add_force(function(t) assert(t < 0.5, "too late") end)
-  end }]])
+  end }]]
+  )
   s.fails("tumble simulate wrong.lua --out kept.csv", 1, "too late")
   lu.assertEquals({ s.read "kept.csv", (s.succeeds "find . -name '.tumble-*'") }, { "old", "" })
 end
 
 T["test rows are streamed, and none is kept"] = function()
   lu.assertEquals(#s.lines(s.succeeds "tumble simulate tumbler --duration 1e9 | head -n 100"), 100)
-  s.write("heap.lua", [[return { duration = 4, dt = 0.001, build = function(world)
+  s.write(
+    "heap.lua",
+    [[return { duration = 4, dt = 0.001, build = function(world)
     world:add { mass = 1, inertia = { 1, 2, 2.5 }, body_rates = { 1, 1, 1 } }
     world:every(1.5, function() collectgarbage() print(collectgarbage "count") end)
-  end }]])
+  end }]]
+  )
   local kilobytes = s.lines(s.succeeds "tumble simulate heap.lua --out heap.csv --out heap.json")
   s.near(tonumber(kilobytes[3]), tonumber(kilobytes[2]), 8, "the heap after 1500 more rows")
 end
 
-T["test a full disk is reported"] = function()
-  s.fails("tumble simulate tumbler --duration 1e9 > /dev/full", 1, "space")
+T["test a closed pipe or Ctrl-C leaves the old file whole, and no other"] = function()
+  s.succeeds "mkdir cut && echo old > cut/path.csv"
+  local endless = "tumble simulate tumbler --duration 1e9 --out cut/path.csv --format csv"
+  lu.assertStrContains(select(2, s.succeeds(endless .. " | head -n 1")), "standard output")
+  local interrupt = "sh -c 'echo $$; exec %s' | { read -r pid; read -r head; kill -INT $pid; cat >/dev/null; }"
+  lu.assertStrContains(select(2, s.succeeds(interrupt:format(endless))), "interrupted")
+  lu.assertEquals({ s.read "cut/path.csv", (s.succeeds "ls -A cut") }, { "old\n", "path.csv\n" })
 end
+
+T["test a full disk is reported"] = function() s.fails("tumble simulate tumbler --duration 1e9 > /dev/full", 1, "space") end
 
 T["test a wrong call names its cause"] = function()
   for arguments, cause in pairs {

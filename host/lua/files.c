@@ -1,8 +1,10 @@
-// What a safe save needs and Lua's io library lacks: a temporary file in a given folder, and fsync.
+// What a safe save needs and Lua's io library lacks: a temporary file in a given folder, fsync, and the chance to
+// remove that file when a pipe closes.
 #include <errno.h>
 #include <fcntl.h>
 #include <lauxlib.h>
 #include <lua.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -60,7 +62,10 @@ static int sync_file(lua_State *L) {
   return luaL_fileresult(L, fflush(stream->f) == 0 && fsync(fileno(stream->f)) == 0, NULL);
 }
 
+static int outlive_pipes(lua_State *L) { return luaL_fileresult(L, signal(SIGPIPE, SIG_IGN) != SIG_ERR, NULL); }
+
 void tb_open_files(lua_State *L) {
-  static const luaL_Reg functions[] = {{"open_beside", open_beside}, {"sync", sync_file}, {NULL, NULL}};
+  static const luaL_Reg functions[] = {
+      {"open_beside", open_beside}, {"sync", sync_file}, {"outlive_pipes", outlive_pipes}, {NULL, NULL}};
   luaL_setfuncs(L, functions, 0);
 }

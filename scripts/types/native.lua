@@ -62,6 +62,9 @@ function native.isatty(file) end
 ---@return string path_or_error
 function native.open_beside(target) end
 
+---Makes a write to a closed pipe an error, where it would end the process.
+function native.outlive_pipes() end
+
 ---Flushes a file and waits until the disk has it.
 ---@param file file*
 ---@return boolean? done

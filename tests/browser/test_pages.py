@@ -123,7 +123,7 @@ class Pages(unittest.TestCase):
     def test_a_diverged_method_says_so(self):
         self.open("simulate", "tumbler", "--methods", "euler_quat", "--dt", "0.5", "--duration", "100")
         self.find("#time").send_keys(Keys.END)
-        self.assertIn("diverged at t = ", self.find("#panes .stopped").text)
+        self.assertIn("diverged after t = ", self.find("#panes .stopped").text)
 
     def test_a_label_stays_text(self):
         self.open("compare", "tumbler", "--methods", f"rk4_quat:label={LABEL}")

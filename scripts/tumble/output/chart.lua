@@ -258,7 +258,11 @@ local function draw_curves(figure, options)
     local middle, panel = left + (margin + cell - RIGHT) / 2, new_panel(figure, curves, cell - margin - RIGHT, tall)
     canvas:panel(left + margin, high, left + cell - RIGHT, low)
     canvas:add("set label %s at %s center noenhanced", quote(figure.x.label), canvas:at(middle, low + 38))
-    canvas:add("set label %s at %s center rotate noenhanced", quote(figure.y.label), canvas:at(left + 13, low - tall / 2))
+    canvas:add(
+      "set label %s at %s center rotate noenhanced",
+      quote(figure.y.label),
+      canvas:at(left + 13, low - tall / 2)
+    )
     annotate(canvas, figure, curves, panel)
     local start = math.min(middle - legends[i].width / 2, left + cell - legends[i].width - 10)
     plot_curves(canvas, curves, panel, legends[i], { start, low + BELOW })
@@ -295,11 +299,7 @@ local function draw_rows(figure, options)
       i
     )
     if row.value then
-      canvas:add(
-        "set arrow from graph 0, first %s to graph 1, first %s nohead linecolor '#d0d0d0' linewidth 0.6",
-        i,
-        i
-      )
+      canvas:add("set arrow from graph 0, first %s to graph 1, first %s nohead linecolor '#d0d0d0' linewidth 0.6", i, i)
       dots[#dots + 1] = ("%s %d\n"):format(number.exact(row.value), i)
     end
   end

@@ -97,8 +97,7 @@ local function compare(result, options)
     curves[i] = curve
   end
   local by_reference = result.reference.kind == "numerical" and y ~= "deformation"
-  local floor =
-    { value = result.floor[y] or 0, label = by_reference and "reference's error" or "round-off" }
+  local floor = { value = result.floor[y] or 0, label = by_reference and "reference's error" or "round-off" }
   local figure = { curves = curves, slope = x == "dt" and 1 or -1, floor = floor }
   local size = result.extent[y] or 0
   return frame(figure, result, options, { COSTS[x], words.error(y) }, CEILING * (size > 0 and size or 1))
@@ -143,7 +142,9 @@ local function drift(result, options)
     or (linear and "relative change in %s" or "peak relative change in %s"):format(words.name(y))
   local figure = { curves = curves, floor = { value = result.floor, label = "round-off" } }
   frame(figure, result, options, { "time", label }, linear and 1 or CEILING)
-  if not (options.xrange or figure.x.log) then figure.x = axis.new(figure.x.label, false, {}, { 0, result.duration }) end
+  if not (options.xrange or figure.x.log) then
+    figure.x = axis.new(figure.x.label, false, {}, { 0, result.duration })
+  end
   return figure
 end
 

@@ -19,7 +19,9 @@ local TERMINALS = {
   end,
   pdf = function(width, height)
     local size = number.exact(width / 96) .. "in," .. number.exact(height / 96) .. "in"
-    return ("pdfcairo size %s font 'Arial,9.75' fontscale 0.75 linewidth 1.5 dashlength 2 pointscale 1.125"):format(size)
+    return ("pdfcairo size %s font 'Arial,9.75' fontscale 0.75 linewidth 1.5 dashlength 2 pointscale 1.125"):format(
+      size
+    )
   end,
 }
 

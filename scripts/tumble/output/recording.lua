@@ -127,7 +127,7 @@ local function follow(problem, method, plan, true_states)
   if not ok then
     local status = native.failure(failure)
     if not status or status == "interrupted" then error(failure, 0) end
-    track.stopped = status == "diverged" and "diverged at t = " .. words.short(world.time) or "can't run this scene"
+    track.stopped = status == "diverged" and "diverged after t = " .. words.short(world.time) or "can't run this scene"
   end
   trim(track)
   return track

@@ -3,6 +3,7 @@ local csv = require "tumble.output.csv"
 local file = require "tumble.output.file"
 local input = require "tumble.input"
 local json = require "tumble.output.json"
+local native = require "tumble.native"
 local number = require "tumble.output.number"
 
 local stream = {}
@@ -92,6 +93,8 @@ end
 ---@param printed? string the format for standard output, if it gets the rows too
 ---@param facts table what JSON says before its rows
 function Outlet:open(paths, printed, facts)
+  -- A reader such as `head` would end the process without a word, and leave the drafts behind.
+  if #paths > 0 then native.outlive_pipes() end
   for i, path in ipairs(paths) do
     local draft, problem = file.draft(path)
     if not draft then input.refuse("%s", problem) end

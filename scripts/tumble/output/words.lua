@@ -48,7 +48,7 @@ function words.timed(method) return method.label .. (method.language == "Lua" an
 ---@param method tumble.Drifted
 ---@return string? ending how a run ended, if it did so early
 function words.ending(method)
-  if method.status == "diverged" then return "diverged at t = " .. words.short(method.reached) end
+  if method.status == "diverged" then return "diverged after t = " .. words.short(method.reached) end
   return method.status ~= "ok" and method.status or nil
 end
 
