@@ -73,8 +73,8 @@ T["test a swap between two steps happens at its own time, and leaves the rows wh
 end
 
 T["test several methods and several files get the same rows"] = function()
-  local printed =
-    s.succeeds "tumble simulate spring_pair --methods euler_quat,rk4_quat --dt 0.01 --duration 0.02 --out a.csv --out a.json"
+  local command = "tumble simulate spring_pair --methods euler_quat,rk4_quat --dt 0.01 --duration 0.02"
+  local printed = s.succeeds(command .. " --out a.csv --out a.json")
   local rows, document = records(s.read "a.csv"), json.decode(s.read "a.json")
   lu.assertEquals({ printed, #rows, #document.rows, document.status }, { "", 12, 12, "ok" })
   for i, row in ipairs(rows) do
