@@ -28,6 +28,7 @@ sanitize = ARGUMENTS.get("sanitize") == "1"
 out = "build/sanitize" if sanitize else "build"
 
 SetOption("num_jobs", len(os.sched_getaffinity(0)))
+os.makedirs(out, exist_ok=True)
 SConsignFile(f"{out}/signatures")
 VariantDir(f"{out}/objects", ".", duplicate=False)
 

@@ -40,7 +40,7 @@ end
 ---@param kind? string with `name`, the record to check; without, the records are only listed
 ---@param name? string
 ---@param fields? string what --fields gave
-function child.main(path, kind, name, fields)
+local function examine(path, kind, name, fields)
   local parent = assert(io.open("/dev/fd/3", "w"))
   ---@param ... string
   local function tell(...)
@@ -84,6 +84,14 @@ function child.main(path, kind, name, fields)
   tell("done", "", "")
 end
 
+---Ctrl-C reaches both ends, and the parent reports it.
+---@param ... string? the arguments of `examine`
+function child.main(...)
+  local ended, problem = pcall(examine, ...)
+  if not ended and native.failure(problem) == "interrupted" then os.exit(128 + SIGINT) end
+  if not ended then error(problem, 0) end
+end
+
 ---@param status integer as a shell gives it
 ---@param seconds number
 ---@return string
@@ -95,7 +103,7 @@ end
 
 ---@param simd string
 ---@param seconds number
----@param ... string? the arguments of `child.main`
+---@param ... string? the arguments of `examine`
 ---@return tumble.Finding[]
 function child.run(simd, seconds, ...)
   local arguments = { ... }
