@@ -127,7 +127,7 @@ T["test a closed pipe or Ctrl-C leaves the old file whole, and no other"] = func
   lu.assertEquals({ s.read "cut/path.csv", (s.succeeds "ls -A cut") }, { "old\n", "path.csv\n" })
 end
 
-T["test a full disk is reported"] = function() s.fails("tumble simulate tumbler --duration 1e9 > /dev/full", 1, "space") end
+T["test a full disk is reported"] = function() s.fails("tumble simulate --duration 1e9 > /dev/full", 1, "space") end
 
 T["test a wrong call names its cause"] = function()
   for arguments, cause in pairs {

@@ -6,7 +6,17 @@
   const element = (id) => document.getElementById(id);
   const { times, bodies, tracks, planar } = JSON.parse(element("recording").textContent);
   const numbers = (text) => text.split(" ").map(Number);
-  for (const body of bodies) body.triangles &&= numbers(body.triangles);
+
+  // A flat shape comes with both its sides, between which every triangle's edge would count as a crease.
+  function oneSided(triangles) {
+    if (triangles.some((value, i) => i % 3 === 2 && value !== 0)) return triangles;
+    return triangles.filter((_, i) => {
+      const [ax, ay, , bx, by, , cx, cy] = triangles.slice(i - (i % 9), i - (i % 9) + 9);
+      return (bx - ax) * (cy - ay) > (by - ay) * (cx - ax);
+    });
+  }
+
+  for (const body of bodies) body.triangles &&= oneSided(numbers(body.triangles));
   for (const track of tracks) track.frames = track.frames.map(numbers);
   const reference = tracks[0];
   const last = times.length - 1;
@@ -67,10 +77,11 @@
   const models = bodies.map((body) => {
     const geometry = geometryOf(body);
     const edges = new THREE.EdgesGeometry(geometry, 25);
-    const outline = edges.getAttribute("position").count ? edges : new THREE.EdgesGeometry(geometry, 1);
+    const smooth = edges.getAttribute("position").count === 0;
+    const outline = smooth ? new THREE.EdgesGeometry(geometry, 1) : edges;
     const skin = body.triangles ? { vertexColors: THREE.VertexColors } : { color: 0x0072b2 };
     const surface = { ...skin, side: THREE.DoubleSide, flatShading: !!body.triangles, shininess: 0, specular: 0 };
-    const ghost = { color: 0x222222, transparent: true, opacity: 0.55, depthTest: false, visible: !!body.triangles };
+    const ghost = { color: 0x222222, transparent: true, opacity: smooth ? 0.1 : 0.55, depthTest: false, visible: !!body.triangles };
     // A curved body has few edges, so the reference is also a faint solid, set back to hide behind one that is right.
     const shade = { color: 0, transparent: true, opacity: body.triangles ? 0.14 : 0.3, depthWrite: false, polygonOffset: true, polygonOffsetFactor: 2 };
     return {
