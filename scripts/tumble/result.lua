@@ -93,7 +93,8 @@ end
 ---@return table
 function result.load(path)
   local data, problem = json.decode(file.read(input.typed("path", path, "string")))
-  if not data then return input.refuse("%s is not a whole JSON file: %s", input.show(path), problem) end
+  if problem then input.refuse("%s is not a whole JSON file: %s", input.show(path), problem) end
+  if type(data) ~= "table" then data = {} end
   if math.type(data.format) == "integer" and data.format > FORMAT then
     input.refuse(
       "%s has format %d, and needs a newer tumble: this one reads format %d",

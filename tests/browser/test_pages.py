@@ -125,6 +125,12 @@ class Pages(unittest.TestCase):
         self.find("#time").send_keys(Keys.END)
         self.assertIn("diverged after t = ", self.find("#panes .stopped").text)
 
+    def test_a_matrix_that_has_grown_by_many_powers_of_ten_still_draws(self):
+        self.open("simulate", "lagrange_top", "--methods", "euler_matrix", "--duration", "6.5")
+        self.find("#time").send_keys(Keys.END)
+        self.assertIn("shrunk to fit", self.texts("#panes figcaption")[1])
+        self.assert_every_pane_draws(2)
+
     def test_a_label_stays_text(self):
         self.open("compare", "tumbler", "--methods", f"rk4_quat:label={LABEL}")
         self.assertEqual(self.texts("#panes b"), ["reference", LABEL])

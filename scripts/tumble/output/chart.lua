@@ -145,7 +145,7 @@ local function curve_style(index, count, depth)
 end
 
 ---@param panel tumble.Panel
----@param point tumble.Point
+---@param point tumble.XY
 ---@return string position
 local function within(panel, point)
   return ("graph %s, %s"):format(number.exact(point[1] / panel.width), number.exact(point[2] / panel.height))
@@ -210,7 +210,7 @@ end
 ---@param curves tumble.Curve[]
 ---@param panel tumble.Panel
 ---@param legend { rows: integer, width: number, starts: number[] }
----@param corner tumble.Point of the legend, at its top left
+---@param corner tumble.XY of the legend, at its top left
 local function plot_curves(canvas, curves, panel, legend, corner)
   local plots, depths = { "NaN notitle" }, panel:depths(MOST_MARKERS)
   for i, curve in ipairs(curves) do

@@ -6,7 +6,7 @@ local words = require "tumble.output.words"
 
 ---@class tumble.Curve
 ---@field label string
----@field points (tumble.Point|false)[] false breaks the line
+---@field points (tumble.XY|false)[] false breaks the line
 ---@field order? number measured
 
 ---@class tumble.Figure
@@ -91,7 +91,7 @@ local function compare(result, options)
     local finished = false
     for k, run in ipairs(method.runs) do
       curve.points[k] = run.error and { run[x], run.error[y] } or false
-      finished, curve.zero = finished or run.error, curve.zero or run.error and run.error[y] == 0
+      finished, curve.zero = finished or run.error ~= nil, curve.zero or run.error and run.error[y] == 0
     end
     curve.remark = not finished and method.runs[1] and method.runs[1].status
     curves[i] = curve
@@ -107,7 +107,7 @@ end
 ---@param values number[]
 ---@param options tumble.SaveOptions
 ---@param duration number
----@return tumble.Point[]
+---@return tumble.XY[]
 local function series_points(times, values, options, duration)
   local points, last = {}, nil
   local spans = options.xrange and SPANS * duration / math.abs(options.xrange[2] - options.xrange[1]) or SPANS

@@ -46,7 +46,7 @@ function file.draft(path)
   if not problem then
     local handle, temporary = native.open_beside(target)
     if handle then
-      return setmetatable({ path = path, target = target, temporary = temporary, handle = handle }, Draft)
+      return (setmetatable({ path = path, target = target, temporary = temporary, handle = handle }, Draft))
     end
     problem = temporary
   end

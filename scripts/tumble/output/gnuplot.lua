@@ -48,7 +48,7 @@ end
 ---@param tag string
 ---@return string
 local function restyled(tag)
-  tag = tag:gsub("( id='gpPt%d+' stroke%-width=)'[^']*'", "%1'0.33'")
+  tag = tag:gsub("( id='gpPt%d+' stroke%-width=)'[^']*'", "%1'0.28'")
   return (tag:gsub('"Arial"', '"Arial, Helvetica, sans-serif"'))
 end
 

@@ -7,11 +7,11 @@ local LINE, LABEL = { 6, 6 }, { 27, 9 }
 
 ---@class tumble.Guide
 ---@field order integer
----@field line tumble.Point[]
----@field at tumble.Point the middle of its label
+---@field line tumble.XY[]
+---@field at tumble.XY the middle of its label
 ---@field penalty number
 
----@param path tumble.Point[]
+---@param path tumble.XY[]
 ---@param x number
 ---@return number? y
 local function height(path, x)
@@ -22,7 +22,7 @@ local function height(path, x)
 end
 
 ---Adds the places beside a path where it runs parallel to the slope. The best is close, central and below it.
----@param path tumble.Point[]
+---@param path tumble.XY[]
 ---@param order integer
 ---@param slope number
 ---@param found tumble.Guide[]

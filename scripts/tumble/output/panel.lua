@@ -1,13 +1,13 @@
 -- Where a panel's curves lie, in pixels from its bottom left: which hide each other, and what room they leave for text.
 local axis = require "tumble.output.axis"
 
----@alias tumble.Point number[] x and y
+---@alias tumble.XY number[] x and y
 
 ---@class tumble.Panel
 ---@field width number
 ---@field height number
 ---@field floor number the height of the round-off band
----@field paths tumble.Point[][] one for each curve
+---@field paths tumble.XY[][] one for each curve
 ---@field taken table<integer, boolean> the cells of a grid that hold ink
 local Panel = {}
 Panel.__index = Panel
@@ -20,8 +20,8 @@ local CELL, MARKER = 3, 4
 local function cell(x, y) return math.floor(x / CELL) + 10000 * math.floor(y / CELL) end
 
 ---The cells that a box covers as its centre slides along a line. The line may leave the panel by far.
----@param from tumble.Point
----@param to tumble.Point
+---@param from tumble.XY
+---@param to tumble.XY
 ---@param half number[] the box's half width and half height
 ---@return integer[]
 local function swept(from, to, half)
@@ -38,8 +38,8 @@ local function swept(from, to, half)
   return cells
 end
 
----@param from tumble.Point
----@param to tumble.Point
+---@param from tumble.XY
+---@param to tumble.XY
 ---@param half number[] as for `swept`
 function Panel:take(from, to, half)
   for _, index in ipairs(swept(from, to, half)) do
@@ -48,8 +48,8 @@ function Panel:take(from, to, half)
 end
 
 ---Whether a box can slide along a line without meeting the frame or any ink.
----@param from tumble.Point
----@param to tumble.Point
+---@param from tumble.XY
+---@param to tumble.XY
 ---@param half number[] as for `swept`
 ---@return boolean
 function Panel:is_free(from, to, half)
@@ -64,8 +64,8 @@ function Panel:is_free(from, to, half)
   return true
 end
 
----@param upper tumble.Point[]
----@param lower tumble.Point[]
+---@param upper tumble.XY[]
+---@param lower tumble.XY[]
 ---@return boolean whether the upper path's markers lie on most of the lower one's
 local function hides(upper, lower)
   local hidden = 0

@@ -9,7 +9,7 @@ local trajectory = require "tumble.trajectory"
 local trial = require "tumble.study.trial"
 local words = require "tumble.output.words"
 
----@class tumble.Track
+---@class tumble.ReplayTrack
 ---@field label string
 ---@field reference? boolean
 ---@field frames string[] for each body its centre of mass, then its attitude matrix by rows
@@ -21,7 +21,7 @@ local words = require "tumble.output.words"
 ---@class tumble.Recording
 ---@field times number[]
 ---@field bodies table[] models of the bodies that are shown
----@field tracks tumble.Track[]
+---@field tracks tumble.ReplayTrack[]
 ---@field planar boolean
 ---@field count integer of the scene's bodies
 ---@field boxed boolean whether a box stands in for some body's shape
@@ -47,7 +47,7 @@ end
 
 ---Makes the function that adds a world's present state to a track. A body that the scene removes stays where it was.
 ---@param world table
----@param track tumble.Track
+---@param track tumble.ReplayTrack
 ---@param true_states tumble.State[] by frame; the reference fills it in
 ---@return fun()
 local function camera(world, track, true_states)
@@ -82,7 +82,7 @@ end
 -- A readout that stays within these throughout says nothing. A quaternion's matrix is deformed by round-off.
 local QUIET = { angle = 0, distance = 0, deformation = 1e-14 }
 
----@param track tumble.Track
+---@param track tumble.ReplayTrack
 local function trim(track)
   for name, quiet in pairs(QUIET) do
     local largest = 0
@@ -97,7 +97,7 @@ end
 ---@param summary tumble.Reference
 ---@param times number[]
 ---@param true_states tumble.State[] filled in
----@return tumble.Track
+---@return tumble.ReplayTrack
 local function follow_reference(problem, summary, times, true_states)
   local world = trial.world(problem, require("tumble.methods").resolve(summary.method))
   local track = { label = "reference", reference = true, frames = {} }
@@ -116,7 +116,7 @@ end
 ---@param method tumble.Entrant
 ---@param plan tumble.Plan
 ---@param true_states tumble.State[]
----@return tumble.Track
+---@return tumble.ReplayTrack
 local function follow(problem, method, plan, true_states)
   local world, labels = trial.world(problem, method), { method.label }
   for i, swap in ipairs(plan.swaps or {}) do

@@ -50,6 +50,16 @@ local function explanation(recording, plan, truth)
   return table.concat(sentences, " ") .. " Drag to turn the view."
 end
 
+---@param coordinates any a list of numbers
+---@return string
+local function packed(coordinates)
+  local texts = {}
+  for i, coordinate in ipairs(coordinates) do
+    texts[i] = number.format("%.5g", coordinate)
+  end
+  return table.concat(texts, " ")
+end
+
 ---@param problem tumble.Request
 ---@param plan tumble.Plan
 ---@param truth tumble.Truth
@@ -57,10 +67,7 @@ end
 function replay.section(problem, plan, truth)
   local recording = record(problem, plan, truth.summary)
   for _, body in ipairs(recording.bodies) do
-    for i, coordinate in ipairs(body.triangles or {}) do
-      body.triangles[i] = number.format("%.5g", coordinate)
-    end
-    body.triangles = body.triangles and table.concat(body.triangles, " ")
+    body.triangles = body.triangles and packed(body.triangles)
   end
   return table.concat({
     html.paragraph(explanation(recording, plan, truth), "note"),

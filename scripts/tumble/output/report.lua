@@ -186,7 +186,10 @@ return function(result, options, scene)
   end
   table.insert(parts, "<h2>Plots</h2>\n" .. plots(result, options))
   if options.replay ~= false then
-    table.insert(parts, "<h2>Replay</h2>\n" .. replay_or_reason(result, options, options.scene or scene))
+    table.insert(
+      parts,
+      "<h2>Replay</h2>\n" .. replay_or_reason(result, options, options.scene --[[@as tumble.Scene?]] or scene)
+    )
   end
   table.insert(parts, "<h2>Tables</h2>")
   for i, source in ipairs(tables.of(result, options)) do

@@ -89,7 +89,7 @@ return function(result, scene, dt)
   local judge = reference.judge(problem)
   -- A drift study is far too long to watch, so its replay is of the start, which its fingerprint is taken from too.
   if result.kind == "drift" then
-    problem.duration = math.min(result.duration, scene.duration or 64 * reference.coarse_step(problem, judge))
+    problem.duration = math.min(result.duration, scene.duration or (64 * reference.coarse_step(problem, judge)))
   end
   local truth = reference.make(problem, judge)
   if not fingerprint.same(result.fingerprint, fingerprint.take(problem, judge.method, truth)) then

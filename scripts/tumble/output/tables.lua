@@ -34,7 +34,7 @@ local function orders(result)
   for _, quantity in ipairs(words.motions) do
     local column, any = {}, false
     for i, method in ipairs(result.methods) do
-      column[i], any = measured(method.orders[quantity]), any or method.orders[quantity]
+      column[i], any = measured(method.orders[quantity]), any or method.orders[quantity] ~= nil
     end
     for i, row in ipairs(any and rows or {}) do
       head[#row + 1], row[#row + 1] = words.name(quantity), column[i]

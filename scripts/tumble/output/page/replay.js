@@ -10,10 +10,11 @@
   // A flat shape comes with both its sides, between which every triangle's edge would count as a crease.
   function oneSided(triangles) {
     if (triangles.some((value, i) => i % 3 === 2 && value !== 0)) return triangles;
-    return triangles.filter((_, i) => {
+    const upper = triangles.filter((_, i) => {
       const [ax, ay, , bx, by, , cx, cy] = triangles.slice(i - (i % 9), i - (i % 9) + 9);
       return (bx - ax) * (cy - ay) > (by - ay) * (cx - ax);
     });
+    return upper.length ? upper : triangles;
   }
 
   for (const body of bodies) body.triangles &&= oneSided(numbers(body.triangles));
