@@ -48,7 +48,8 @@ TB_OUTLINE void find_coefficients(tb_vec moments, tb_real *own) {
 }
 
 TB_INLINE void set_up(tb_context *c, double h) {
-  EACH (i) find_coefficients(c->body[i].moments, c->body[i].own);
+  if (*(const int *)c->member > 2)
+    EACH (i) find_coefficients(c->body[i].moments, c->body[i].own);
 }
 
 /* The terms of s or d that an order needs. */
