@@ -14,6 +14,7 @@ typedef struct {
 #define ROOT3 1.73205080756887729353L
 #define ROOT15 3.87298334620741688518L
 
+/* NOLINTBEGIN(bugprone-narrowing-conversions): long doubles make each entry the nearest double. */
 static const tableau one = {1, {{0.5}}, {1}, {0.5}};
 static const tableau two = {
     2, {{0.25, 0.25 - ROOT3 / 6}, {0.25 + ROOT3 / 6, 0.25}}, {0.5, 0.5}, {0.5 - ROOT3 / 6, 0.5 + ROOT3 / 6}};
@@ -23,6 +24,7 @@ static const tableau three = {3,
                                {5 / 36.L + ROOT15 / 30, 2 / 9.L + ROOT15 / 15, 5 / 36.L}},
                               {5 / 18.L, 4 / 9.L, 5 / 18.L},
                               {0.5 - ROOT15 / 10, 0.5, 0.5 + ROOT15 / 10}};
+/* NOLINTEND(bugprone-narrowing-conversions) */
 
 TB_INLINE void collocate(tb_context *c, double t, double h, tb_state *y, const tableau *gauss) {
   const size_t s = gauss->stages, n = c->n;

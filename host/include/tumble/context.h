@@ -84,7 +84,7 @@ typedef struct {
 /* A loop over the span, not to be left by `break`. The context must be called c. */
 #define EACH(i)                                                                                                        \
   for (size_t i##_pass = 0; i##_pass < c->n; i##_pass += c->abreast)                                                   \
-  TB_UNROLL for (size_t i = i##_pass, i##_left = c->abreast; i##_left > 0; i++, i##_left--)
+  TB_UNROLL for (size_t i = i##_pass, i##_left = c->abreast; i##_left > 0; (i)++, i##_left--)
 
 /* Ends the job once the step returns. The first failure stands. */
 TB_INLINE void tb_fail(tb_context *c, int status, const char *message) {
