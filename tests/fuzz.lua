@@ -84,6 +84,7 @@ local state_fields = { "position", "velocity", "orientation", "angular_velocity"
 local read_fields = { "inertia", "world_inertia", "angular_momentum", "kinetic_energy", "raw_matrix", "pivot", "shape" }
 local loads = { "apply_impulse", "apply_force", "apply_torque", "apply_body_force", "apply_body_torque", "point" }
 local upright = { "cone", "capsule", "cylinder" }
+local cube = tumble.shape.box { size = { 1, 1, 1 }, mass = 9 }
 local operators = {}
 for i, operator in ipairs { "+", "-", "*", "/", "==" } do
   operators[i] = function(a, b) return load("local a, b = ... return a " .. operator .. " b", "@fuzz.lua")(a, b) end
@@ -116,7 +117,7 @@ local recipes = {
       {
         parts = {
           { shape = any "shape", position = v(), orientation = q(), subtract = one_in(9) },
-          { shape = tumble.shape.box { size = { 1, 1, 1 }, mass = 9 } },
+          { shape = cube },
         },
       }
   end,
@@ -124,7 +125,7 @@ local recipes = {
     local f, shape = on(any "shape", "moment", "inertia_about", "principal", "bounds")
     return "", f, shape, v(), v()
   end,
-  function() return "", on(one_in(9) and any "shape" or tumble.shape.box { size = { 1, 1, 1 }, mass = 9 }, "triangles") end,
+  function() return "", on(one_in(9) and any "shape" or cube, "triangles") end,
   function()
     return "force", tumble.force.spring, { a = any "body", b = any "body", a_point = v(), stiffness = 1, damping = 0.1 }
   end,
