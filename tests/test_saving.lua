@@ -58,6 +58,7 @@ T["test a damaged or foreign file is refused by name"] = function()
     ["not a result of tumble"] = "[1, 2]",
     ["needs a newer tumble"] = whole:gsub('"format": 1', '"format": 2'),
     ["result.methods[1].runs[1].dt"] = whole:gsub('"dt": ', '"dt": -'),
+    ["result.extent.orientation is missing"] = whole:gsub('("extent":.-)"orientation"', '%1"other"'),
     ["result.reference is missing"] = whole:gsub('"reference"', '"other"'),
   } do
     s.write("damaged.json", text)

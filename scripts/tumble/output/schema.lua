@@ -84,6 +84,8 @@ for _, quantity in ipairs(words.quantities) do
 end
 
 local errors, status = record(sizes), one_of("ok", "diverged", "unsupported")
+local motions = record { position = size, velocity = size, orientation = size, angular_velocity = size }
+local amounts = record({}, each(size), motions)
 local outcome = record { error = errors, seconds = size, evaluations = whole }
 local stepped = record { dt = positive, steps = count }
 
@@ -114,8 +116,9 @@ local common = record {
 local judged = record {
   over = one_of("end", "path"),
   quantity = one_of(table.unpack(words.motions)),
-  floor = each(size),
-  reference = record { kind = one_of("exact", "numerical"), method = text, steps = whole, error = each(size) },
+  extent = amounts,
+  floor = amounts,
+  reference = record { kind = one_of("exact", "numerical"), method = text, steps = whole, error = amounts },
 }
 
 local run = record(
@@ -147,7 +150,6 @@ local drifted = record({
 
 local KINDS = {
   compare = record({
-    extent = each(size),
     methods = list(record({ runs = list(run), orders = each(real), order = optional(real) }, entry)),
   }, common, judged),
   drift = record({ quantities = list(text), floor = size, methods = list(drifted) }, common, stepped, whole_series),
