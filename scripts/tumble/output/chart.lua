@@ -13,8 +13,8 @@ local quote = gnuplot.quote
 -- numbers share no factor, so 52 curves differ by those alone, in grey too. An odd marker above 3 is filled, and the
 -- number before it is its outline.
 local COLOURS = { "#0072B2", "#D55E00", "#009E73", "#000000", "#CC79A7", "#E69F00", "#56B4E9" }
-local MARKERS = { 4, 7, 8, 13, 10, 2, 1, 5, 6, 9, 12, 11, 14 }
-local DASHES = { "solid", "(6,3)", "(1.5,2.5)", "(8,2.5,1.5,2.5)" }
+local MARKERS = { 4, 7, 8, 13, 10, 2, 3, 5, 6, 9, 12, 11, 1 }
+local DASHES = { "solid", "(6,3)", "(2,2)", "(8,2.5,1.5,2.5)" }
 
 -- A curve with more points than this has a marker on only some.
 local MOST_MARKERS = 24

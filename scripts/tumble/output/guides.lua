@@ -9,6 +9,7 @@ local LINE, LABEL = { 6, 6 }, { 27, 9 }
 ---@field order integer
 ---@field line tumble.XY[]
 ---@field at tumble.XY the middle of its label
+---@field gap tumble.XY[] a line across the gap to its curve, in which no other may run
 ---@field penalty number
 
 ---@param path tumble.XY[]
@@ -39,6 +40,7 @@ local function add_candidates(path, order, slope, found)
     for _, gap in ipairs(departure < 0.3 and GAPS or {}) do
       for side = -1, 1, 2 do
         local mx, my = x - side * gap * sin, y + side * gap * cos
+        local across = { { x - side * 9 * sin, y + side * 9 * cos }, { mx, my } }
         local labels = {
           { mx - side * away * sin, my + side * away * cos },
           { mx + dx + LABEL[1], my + dy },
@@ -47,7 +49,7 @@ local function add_candidates(path, order, slope, found)
         for choice, at in ipairs(labels) do
           local penalty = gap + 50 * departure + math.abs(stop - STOPS / 2) + 2 * side + 8 * choice + #found * 1e-6
           local line = { { mx - dx, my - dy }, { mx + dx, my + dy } }
-          found[#found + 1] = { order = order, line = line, at = at, penalty = penalty }
+          found[#found + 1] = { order = order, line = line, at = at, gap = across, penalty = penalty }
         end
       end
     end
@@ -72,6 +74,7 @@ return function(figure, curves, panel)
   for _, guide in ipairs(candidates) do
     local from, to, at = guide.line[1], guide.line[2], guide.at
     local wanted = not placed[guide.order] and math.min(from[2], to[2], at[2] - LABEL[2]) > panel.floor
+    wanted = wanted and panel:is_free(guide.gap[1], guide.gap[2], { 3, 3 })
     if wanted and panel:is_free(at, at, LABEL) and panel:is_free(from, to, LINE) then
       panel:take(at, at, LABEL)
       panel:take(from, to, LINE)
