@@ -90,6 +90,32 @@ tests["test a time leaves out the set-up"] = function()
   support.check(run.seconds < 1000, "building the scene was timed")
 end
 
+tests["test the reference's claimed error covers its true one"] = function()
+  local request, reference = require "tumble.study.request", require "tumble.study.reference"
+  local function check(scene, expected)
+    local problem = request.compare { scene = scene }
+    local truth = reference.make(problem, reference.judge(problem))
+    near(truth.states[32].bodies[1].position.x, expected, truth.summary.error.position, "the reference's x")
+    return truth.summary
+  end
+  for _, duration in ipairs { 1, 10, 100, 1000 } do
+    local claim = check(support.with(tumble.scene "oscillator", { duration = duration }), math.cos(duration))
+    support.check(claim.error.position < 1e-11 and not claim.rough, "the claim is %g", claim.error.position)
+  end
+  local function build(world)
+    local particle, push = world:add { mass = 1, velocity = { 1, 0, 0 } }, tumble.vec(1, 0, 0)
+    world:add_force(function(t) return t > 0.7371 and particle:apply_force(push) end)
+  end
+  check({ duration = 2, build = build }, 2 + (2 - 0.7371) ^ 2 / 2)
+end
+
+tests["test a run of the reference's method doesn't show an error of zero"] = function()
+  local study = tumble.compare { scene = "pendulum", methods = { "dop853" }, dt = { 5 / 1024, 5 / 2048, 5 / 4096 } }
+  for _, run in ipairs(study.methods[1].runs) do
+    lu.assertNotEquals(run.steps, study.reference.steps)
+  end
+end
+
 tests["test a chaotic scene warns that its reference is poor"] = function()
   support.write(
     "chaos.lua",

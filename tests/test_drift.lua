@@ -63,6 +63,24 @@ tests["test what the true motion changes is not blamed on a method"] = function(
   )
 end
 
+tests["test the rounding of a far position is neither a drift nor a loss"] = function()
+  local function build(world)
+    local particle = world:add { mass = 1, position = { 1e7 + 1, 0, 0 } }
+    world:add_force(tumble.force.spring { a = particle, anchor = { 1e7, 0, 0 }, stiffness = 4 })
+  end
+  -- Gauss collocation keeps a quadratic energy exactly, and RK4 loses (2 h)^6 / 72 of it in a step.
+  local fields = { scene = { build = build }, methods = { "gauss4", "rk4_quat" }, dt = 0.1, duration = 300 }
+  local gauss, rk4 = table.unpack(tumble.drift(fields).methods)
+  lu.assertEquals({ gauss.trend.energy, rk4.trend.energy }, { "round-off", "drifting" })
+end
+
+tests["test a symplectic method's swing is bounded in chaos too"] = function()
+  for _, dt in ipairs { 0.011, 0.014, 0.017, 0.02 } do
+    local study = tumble.drift { scene = "spring_pair", methods = { "splitting2" }, dt = dt, duration = 300 }
+    lu.assertEquals(study.methods[1].trend.energy, "bounded")
+  end
+end
+
 tests["test an invariant whose terms cancel is kept to round-off"] = function()
   local study = tumble.drift { scene = "figure_eight", methods = { "rk4_quat", "splitting2" }, duration = 60 }
   lu.assertEquals(study.methods[1].trend.momentum, "round-off")

@@ -8,11 +8,11 @@ local near = support.near
 local tests = {}
 
 -- Steps 1, 1/ratio, 1/ratio^2 ... with the errors that `law` gives.
-local function fit(count, law, ratio)
+local function fit(count, law, ratio, worst)
   local points = {}
   for k = 0, count - 1 do
     local dt = (ratio or 2) ^ -k
-    points[k + 1] = { dt = dt, error = law(dt), floor = 1e-16 }
+    points[k + 1] = { dt = dt, error = law(dt), floor = 1e-16, worst = worst }
   end
   return order.fit(points)
 end
@@ -35,7 +35,9 @@ tests["test a noisy floor of any height is left out"] = function()
     local p, floor, ratio = math.random(2, 6), 10 ^ -(9 + 5 * math.random()), 1.3 + math.random()
     local function law(dt) return math.abs(0.1 * dt ^ p + floor * (2 * math.random() - 1) / dt ^ 0.1) end
     local count = math.ceil(math.log(0.1 / floor, ratio) / p) + math.random(0, 8)
-    near(fit(count, law, ratio).order, p, 0.3, ("order %d over a floor of %g, ratio %g,"):format(p, floor, ratio))
+    -- As in a study, the fit is told only a loose bound. Without one, a last noisy run looks like a change of order.
+    local found = fit(count, law, ratio, 100 * floor)
+    near(found.order, p, 0.3, ("order %d over a floor of %g, ratio %g,"):format(p, floor, ratio))
   end
 end
 
@@ -99,6 +101,68 @@ end
 
 tests["test the order is found above the floor of single precision"] = function()
   near(measured({ scene = "tumbler", methods = { { "rk4_quat", storage = "float32" } } }).order, 4, 0.4, "order")
+end
+
+tests["test every method shows its claimed order on the tops, at its default steps"] = function()
+  local names = {}
+  for _, record in ipairs(tumble.list "integrators") do
+    names[#names + 1] = record.path and (record.order or 0) > 1 and record.name or nil
+  end
+  for _, scene in ipairs { "heavy_top", "lagrange_top" } do
+    for _, method in ipairs(tumble.compare({ scene = scene, methods = names, duration = 0.25 }).methods) do
+      if method.order or method.claimed_order < 8 then
+        support.check(
+          order.standing(method) == "agrees",
+          "%s, %s: %s",
+          scene,
+          method.name,
+          method.order or method.reason
+        )
+      end
+    end
+  end
+end
+
+tests["test round-off that adds up is not taken for an error of the method"] = function()
+  for _, scene in ipairs { "nesc_brick", "t_handle" } do
+    local method = measured { scene = scene, methods = { "exact_free" }, dt = { 0.1, 0.01, 0.001, 0.0003 } }
+    lu.assertEquals(order.standing(method), "exact")
+  end
+end
+
+tests["test a slope that is rising toward the claim is no evidence against it"] = function()
+  -- The error h^4 (1 - h) is of order 4, but its slope at long steps is far lower.
+  local function judged(steps)
+    local study = tumble.compare { scene = "oscillator", methods = { "rk4_quat" }, dt = steps, duration = 6 }
+    local method = study.methods[1]
+    for _, run in ipairs(method.runs) do
+      run.error.position = 1e-3 * run.dt ^ 4 * (1 - run.dt)
+      run.error.velocity = run.error.position
+    end
+    order.assess(method, study)
+    return method
+  end
+  lu.assertStrContains(judged({ 0.75, 0.6, 0.4 }).reason, "still changing")
+  near(judged({ 0.4, 0.2, 0.1, 0.05, 0.025 }).order, 4, 0.15, "order")
+end
+
+tests["test steps that ticks cut short give no order"] = function()
+  local scene = support.with(tumble.scene "tumbler", { duration = 3 })
+  local build = scene.build
+  function scene.build(world, params)
+    build(world, params)
+    world:every(0.1, function() end)
+  end
+  local method = measured { scene = scene, methods = { "splitting4" } }
+  near(method.order, 4, 0.1, "order")
+  near(method.runs[1].dt, 0.1, 1e-15, "the longest default step")
+  support.write(
+    "ticking.lua",
+    "return { duration = 3, build = function(w) w:add { mass = 1 } w:every(0.1, function() end) end }"
+  )
+  local output, errors = support.succeeds "tumble compare ticking.lua --methods euler_quat --dt 1,0.5,0.25"
+  lu.assertStrContains(output, "ticks are closer than these steps")
+  lu.assertStrContains(errors, "tick every 0.1")
 end
 
 tests["test a false claim is called out"] = function()

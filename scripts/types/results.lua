@@ -33,6 +33,7 @@
 ---@field method string the integrator that made it
 ---@field steps integer
 ---@field error tumble.Amounts an estimate of its own error
+---@field rough? true if it converged too slowly for smooth forces
 
 ---What each kind of result says about a method.
 ---@class tumble.Entry
@@ -67,6 +68,7 @@
 ---@field quantity tumble.Motion the one to show first: "orientation" where bodies turn, otherwise "position"
 ---@field extent tumble.Amounts each quantity's largest size along the path
 ---@field floor tumble.Amounts errors below this are round-off in double precision, or the reference's
+---@field tick? number the shortest period of the scene's ticks, which cut any longer step
 ---@field methods tumble.Compared[]
 
 ---@class tumble.Drifted: tumble.Entry
@@ -101,6 +103,8 @@
 ---@field reference tumble.Reference
 ---@field quantity tumble.Motion as in a comparison
 ---@field floor tumble.Amounts as in a comparison
+---@field tick? number as in a comparison
+---@field length? number what an error in position is relative to
 ---@field tolerance? number|tumble.Amounts as given; nil at a fixed step
 ---@field bounds? tumble.Amounts the tolerance as absolute bounds
 ---@field dt? number the fixed step really used; nil with a tolerance

@@ -55,6 +55,7 @@ end
 ---The step sizes in groups that fit across a terminal. Those that every method ran come first, and stay together.
 ---@param methods tumble.Compared[]
 ---@return tumble.Run[][] groups with one run for each step size
+---@return integer shared how many of the groups come first
 local function step_groups(methods)
   local runs, counts, shared, others, groups = {}, {}, {}, {}, {}
   for _, method in ipairs(methods) do
@@ -71,15 +72,29 @@ local function step_groups(methods)
       groups[#groups + 1] = table.move(list, first, math.min(first + STEPS_ACROSS - 1, #list), 1, {})
     end
   end
-  return groups
+  return groups, math.ceil(#shared / STEPS_ACROSS)
 end
+
+local MARKS = {
+  { "~", "too near round-off, or the reference's own error, to mean anything" },
+  { "!", "the run has lost the motion, so a small number is chance" },
+}
 
 ---@param result tumble.Comparison
 ---@param quantity tumble.Quantity
 ---@param add fun(block: string)
 local function errors(result, quantity, add)
-  local any_floor = false
-  for _, group in ipairs(step_groups(result.methods)) do
+  local cells, used = {}, {}
+  for _, method in ipairs(result.methods) do
+    local sound = order.first_sound(method, result)
+    for i, run in ipairs(method.runs) do
+      local error = run.error and run.error[quantity]
+      local mark = error and error > 0 and (order.at_floor(run, quantity, method, result) and "~" or i < sound and "!")
+      cells[run], used[mark or ""] = error and (mark or "") .. size(error) or run.status, true
+    end
+  end
+  local groups, shared = step_groups(result.methods)
+  for g, group in ipairs(groups) do
     local rows, place = { { "step size:" } }, {}
     for i, run in ipairs(group) do
       rows[1][i + 1], place[run.steps] = words.rough(run.dt), i + 1
@@ -87,20 +102,20 @@ local function errors(result, quantity, add)
     for _, method in ipairs(result.methods) do
       local row = { method.label }
       for _, run in ipairs(method.runs) do
-        for i = #row + 1, (place[run.steps] or 0) - 1 do
-          row[i] = ""
-        end
-        if place[run.steps] then
-          local error = run.error and run.error[quantity]
-          local floor = error and error > 0 and error <= 10 * result.floor[quantity]
-          row[#row + 1], any_floor = error and (floor and "~" or "") .. size(error) or run.status, any_floor or floor
+        for i = #row + 1, place[run.steps] or 0 do
+          row[i] = i == place[run.steps] and cells[run] or ""
         end
       end
       rows[#rows + 1] = #row > 1 and row or nil
     end
+    if g == shared + 1 and shared > 0 then add "Further steps, which only some methods took:" end
     add(columns.table(rows, { true }))
   end
-  if any_floor then add "~ marks an error too near round-off, or the reference's own, to mean anything." end
+  local key = {}
+  for _, mark in ipairs(MARKS) do
+    key[#key + 1] = used[mark[1]] and mark or nil
+  end
+  if #key > 0 then add(columns.table(key, { true, true })) end
 end
 
 local STANDINGS = { above = "higher than claimed", below = "LOWER than claimed" }
@@ -113,7 +128,7 @@ local function remark(method)
   -- A quantity that converges faster than the method as a whole would otherwise seem to contradict the table.
   for _, quantity in ipairs(method.order and words.motions or {}) do
     local own = method.orders[quantity]
-    if own and own > method.order + 0.7 then
+    if own and own > math.max(method.order + 0.7, 1.25 * method.order) then
       remarks[#remarks + 1] = ("%s in %s"):format(number.format("%.1f", own), words.name(quantity))
     end
   end
@@ -143,6 +158,15 @@ function kinds.compare(result, add, quantity)
   add(columns.table(rows, { true, [5] = true }))
 end
 
+---@param method tumble.Drifted
+---@param name string of a series
+---@return string
+local function change(method, name)
+  if method.status == "unsupported" or name == "deformation" and method.attitude ~= "matrix" then return NONE end
+  if method.status == "diverged" then return "diverged" end
+  return ("%-7s %s"):format(size(method.largest[name]), method.trend[name] or "")
+end
+
 ---@param result tumble.Drift
 ---@param add fun(block: string)
 function kinds.drift(result, add)
@@ -157,15 +181,17 @@ function kinds.drift(result, add)
     end
   end
   for first = 1, #shown, QUANTITIES_ACROSS do
+    local names = table.move(shown, first, math.min(first + QUANTITIES_ACROSS - 1, #shown), 1, {})
     local rows = { { "method" } }
-    for k = first, math.min(first + QUANTITIES_ACROSS - 1, #shown) do
-      table.insert(rows[1], words.name(shown[k]))
-      for i, method in ipairs(result.methods) do
-        local blank = method.status == "unsupported" or shown[k] == "deformation" and method.attitude ~= "matrix"
-        rows[i + 1] = rows[i + 1] or { method.label }
-        local cell = blank and NONE or ("%-7s %s"):format(size(method.largest[shown[k]]), method.trend[shown[k]] or "")
-        table.insert(rows[i + 1], cell)
+    for k, name in ipairs(names) do
+      rows[1][k + 1] = words.name(name)
+    end
+    for _, method in ipairs(result.methods) do
+      local row = { method.label }
+      for k, name in ipairs(names) do
+        row[k + 1] = change(method, name)
       end
+      rows[#rows + 1] = (names[1] ~= "deformation" or method.attitude == "matrix") and row or nil
     end
     add(columns.table(rows, { true, true, true, true }))
   end
@@ -201,6 +227,7 @@ function kinds.advise(result, add, quantity)
       result.dt and size(entry.worst) or number.format("%.2f", entry.worst),
       tostring(entry.evaluations),
       time(entry.seconds, entry),
+      result.dt and entry.worst > 0.5 and "loses the motion" or nil,
     }
   end
   if #rows > 1 then add(columns.paragraph(title) .. "\n\n" .. columns.table(rows, { true })) end

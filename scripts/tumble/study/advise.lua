@@ -17,8 +17,14 @@ local trial = require "tumble.study.trial"
 ---@return tumble.Amounts bounds absolute
 local function absolute(tolerance, study)
   if type(tolerance) == "table" then return measure.raise({}, tolerance) end
-  local length = measure.yardstick(study.scale.position, study.extent.position)
-  return { orientation = tolerance, deformation = tolerance, position = length > 0 and tolerance * length or nil }
+  return { orientation = tolerance, deformation = tolerance, position = study.length and tolerance * study.length }
+end
+
+---@param truth tumble.Truth
+---@return number? length that an error in position is relative to: the bodies' size, if they stay at the origin
+local function yardstick(truth)
+  local length = truth.travels and measure.yardstick(truth.scale.position, truth.extent.position) or truth.length
+  return length > 0 and length or nil
 end
 
 ---@param errors tumble.Amounts
@@ -85,6 +91,7 @@ return function(fields)
   local truth = reference.make(problem, judge)
   local study = record.begin("advise", problem, fields, judge, truth) --[[@as tumble.Advice]]
   local steps = problem.steps and problem.steps[1] or request.steps(problem, ladder.sensible_step(problem, judge))
+  study.length = yardstick(truth)
   local bounds = absolute(problem.tolerance or 1, study)
   study.tolerance, study.bounds = problem.tolerance, problem.tolerance and bounds
   study.dt = problem.steps and problem.duration / steps

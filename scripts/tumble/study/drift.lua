@@ -15,14 +15,14 @@ local LOOKS = 4000
 ---@param problem tumble.Request
 ---@param entrant tumble.Entrant
 ---@param study tumble.Drift
----@param conserved table<string, boolean>
+---@param survey tumble.Survey
 ---@param method tumble.Drifted gets the outcome
-local function follow(problem, entrant, study, conserved, method)
+local function follow(problem, entrant, study, survey, method)
   local samples = {}
   for i = 0, study.samples do
     samples[math.floor(study.steps * (i / study.samples) + 0.5)] = true
   end
-  local track = invariants.track(problem, entrant, study.steps, LOOKS, samples)
+  local track = invariants.track(problem, entrant, study.steps, invariants.marks(study.steps, LOOKS, samples))
   method.status, method.reason, method.reached = track.run.status, track.run.reason, track.reached
   method.series = { time = {}, deformation = {} }
   method.trend, method.largest = {}, { deformation = 0.0 }
@@ -43,12 +43,12 @@ local function follow(problem, entrant, study, conserved, method)
     if samples[mark] or i == last then table.insert(method.series.time, problem.duration * (mark / study.steps)) end
   end
 
-  local round_off = trend.round_off(track.marks[last] or 0, entrant.precision)
   for _, name in ipairs(method.status == "unsupported" and {} or study.quantities) do
-    local verdict = trend.classify(track.changes[name], round_off * study.scale[name])
+    local round_off = invariants.round_off(survey, name, track.marks[last] or 0, entrant.precision)
+    local verdict = trend.classify(track.changes[name], round_off)
     -- A run that blew up between two looks has drifted, whatever they showed.
     if method.status == "diverged" and (last < 3 or verdict == "bounded") then verdict = "drifting" end
-    method.trend[name] = conserved[name] and verdict or "not conserved"
+    method.trend[name] = survey.conserved[name] and verdict or "not conserved"
   end
 end
 
@@ -67,12 +67,11 @@ return function(fields)
   study.steps = problem.steps and problem.steps[1] or request.steps(problem, ladder.sensible_step(problem, judge))
   study.dt, study.samples = problem.duration / study.steps, math.min(problem.samples, study.steps)
   study.quantities, study.floor = measure.followed(problem.scene), trend.round_off(study.steps, "double")
-  local conserved
-  conserved, study.scale = invariants.survey(problem, judge, step)
-  study.methods = {}
+  local survey = invariants.survey(problem, judge, step)
+  study.scale, study.methods = survey.scale, {}
   for i, entrant in ipairs(problem.methods) do
     study.methods[i] = entrants.entry(entrant, judge.loads) --[[@as tumble.Drifted]]
-    follow(problem, entrant, study, conserved, study.methods[i])
+    follow(problem, entrant, study, survey, study.methods[i])
   end
   return record.finish(study, problem.scene)
 end

@@ -19,6 +19,7 @@ local invariants = {}
 ---@field extent table<string, number> the largest size at any
 
 local GOLDEN = (math.sqrt(5) - 1) / 2
+local LOOKS, MOST_HALVINGS = 256, 6
 local Vector = getmetatable(tumble.vec(0, 0, 0))
 
 ---@param value any a number or a vector
@@ -42,27 +43,35 @@ local function read(problem, world)
   return values, sizes
 end
 
----@param problem tumble.Request
----@param method tumble.Entrant
+---When to look at a run: at uneven times, so as not to beat with the motion.
 ---@param steps integer
----@param looks integer about how many; they are unevenly spaced, so as not to beat with the motion
----@param also? table<integer, true> more counts of steps to look after
----@return tumble.Track
-function invariants.track(problem, method, steps, looks, also)
+---@param looks integer about how many
+---@param also table<integer, true> more counts of steps to look after
+---@return integer[] marks
+function invariants.marks(steps, looks, also)
   local wanted = { [0] = true, [steps] = true }
   for i = 1, looks - 1 do
     wanted[math.floor((i + i * GOLDEN % 1) / looks * steps)] = true
   end
-  for mark in pairs(also or {}) do
+  for mark in pairs(also) do
     wanted[mark] = true
   end
+  return input.keys(wanted)
+end
+
+---@param problem tumble.Request
+---@param method tumble.Entrant
+---@param steps integer
+---@param marks integer[] the counts of steps to look after, ascending from 0
+---@return tumble.Track
+function invariants.track(problem, method, steps, marks)
   local track = { marks = {}, changes = {}, deformation = {}, extent = {} }
   for _, name in ipairs(measure.followed(problem.scene)) do
     track.changes[name] = {}
   end
 
   local start, first_sizes, last_sizes = nil, {}, {}
-  track.run, track.world = trial.follow(problem, method, steps, input.keys(wanted), function(world, mark)
+  track.run, track.world = trial.follow(problem, method, steps, marks, function(world, mark)
     local values, sizes = read(problem, world)
     local changes = { deformation = measure.deformation(world) }
     if mark == 0 then
@@ -88,12 +97,13 @@ function invariants.track(problem, method, steps, looks, also)
 end
 
 ---The size of the terms that each invariant is made of, from how it answers a small relative change of every number
----in the state. It is the scale of one whose terms cancel, such as a total momentum of zero.
+---in the state. It is the scale of one whose terms cancel, such as a total momentum of zero, and
+---tells what rounding the state does to it.
 ---@param problem tumble.Request
 ---@param world table which is changed
 ---@return table<string, number>
 local function terms(problem, world)
-  local nudge, sizes, before = 1e-6, {}, read(problem, world)
+  local nudge, sizes, before = 1e-11, {}, read(problem, world)
   for _ = 1, 8 do
     for _, body in ipairs(world.bodies) do
       local fields = body.pivot and { "body_rates" }
@@ -107,7 +117,7 @@ local function terms(problem, world)
       end
     end
     local after = read(problem, world)
-    for name in pairs(problem.scene.invariants or {}) do
+    for name in pairs(after) do
       measure.raise(sizes, { [name] = magnitude(after[name] - before[name]) / nudge })
     end
     before = after
@@ -115,17 +125,50 @@ local function terms(problem, world)
   return sizes
 end
 
+---What the true motion does to the invariants.
+---@class tumble.Survey
+---@field conserved table<string, boolean>
+---@field scale table<string, number> never zero
+---@field terms table<string, number>
+
 ---@param problem tumble.Request
 ---@param judge tumble.Judge
 ---@param track tumble.Track of the true motion
----@return table<string, number> scale never zero
-local function scales(problem, judge, track)
-  local scale = {}
-  local cancelling = measure.raise(terms(problem, trial.world(problem, judge.method)), terms(problem, track.world))
-  for name, size in pairs(measure.raise(cancelling, track.extent)) do
-    scale[name] = size > 0 and measure.yardstick(track.scale[name], size) or 1.0
+---@return tumble.Survey survey with nothing yet decided
+local function sizes_of(problem, judge, track)
+  local survey = { conserved = {}, scale = {} }
+  survey.terms = measure.raise(terms(problem, trial.world(problem, judge.method)), terms(problem, track.world))
+  for name, extent in pairs(track.extent) do
+    local size = (problem.scene.invariants or {})[name] and math.max(extent, survey.terms[name]) or extent
+    survey.scale[name] = size > 0 and measure.yardstick(track.scale[name], size) or 1.0
   end
-  return scale
+  return survey
+end
+
+---The change that rounding alone can explain. Far from the origin, that of a position outweighs the rest.
+---@param survey tumble.Survey
+---@param name string
+---@param steps integer
+---@param precision "double"|"single"
+---@return number absolute
+function invariants.round_off(survey, name, steps, precision)
+  local walk = 2 * measure.epsilon[precision] * math.sqrt(steps + 10) * survey.terms[name] / survey.scale[name]
+  return math.max(trend.round_off(steps, precision), precision == "double" and walk or 0) * survey.scale[name]
+end
+
+---How well two runs agree on a change, from the start to wherever they agree best: chaos parts them later.
+---@param changes number[]
+---@param others number[] at the same times
+---@param negligible number
+---@return number peak of the changes
+---@return number disagreement as a share of the change; infinite if that stays negligible
+local function compare(changes, others, negligible)
+  local peak, gap, least = 0, 0, math.huge
+  for i, change in ipairs(changes) do
+    peak, gap = math.max(peak, math.abs(change)), math.max(gap, math.abs(change - (others[i] or math.huge)))
+    if peak > negligible then least = math.min(least, gap / peak) end
+  end
+  return peak, least
 end
 
 ---Runs the reference method with ever shorter steps. The change of a quantity that is conserved falls away with the
@@ -133,33 +176,44 @@ end
 ---@param problem tumble.Request
 ---@param judge tumble.Judge
 ---@param step number one at which the judge follows the motion
----@return table<string, boolean> conserved
----@return table<string, number> scale
+---@return tumble.Survey
 function invariants.survey(problem, judge, step)
-  local looks = 256
-  local steps = judge.exact and looks or math.max(looks, request.steps(problem, step / 2))
-  local conserved, earlier, scale, reason = {}, {}, nil, nil
-  for _ = 1, 6 do
-    local track = invariants.track(problem, judge.method, steps, looks)
-    local undecided = track.run.status ~= "ok"
-    reason = track.run.reason
-    if not undecided then scale = scales(problem, judge, track) end
-    for name, changes in pairs(undecided and {} or track.changes) do
-      local change = 0
-      for _, value in ipairs(changes) do
-        change = math.max(change, math.abs(value) / scale[name])
-      end
-      local negligible = change <= 10 * trend.round_off(steps, "double")
-      local stays = change > (earlier[name] or math.huge) / 1.5 and change < 1.5 * earlier[name]
-      conserved[name] = negligible or not stays and not judge.exact
-      undecided = undecided or not (negligible or stays or judge.exact)
-      earlier[name] = change
-    end
-    if not undecided then break end
-    steps = steps * 2
+  local steps, early = judge.exact and LOOKS or math.max(LOOKS, request.steps(problem, step / 2)), {}
+  for k = 0, math.floor(math.log(steps, 2)) do
+    early[1 << k] = true
   end
-  if not scale then input.refuse("the scene's true motion can't be followed for this duration: %s", reason) end
-  return conserved, scale --[[@as table]]
+  local marks = invariants.marks(steps, LOOKS, early)
+  local survey, reason, earlier, first_peak, agreed, decided = nil, nil, {}, {}, {}, {}
+  for _ = 1, MOST_HALVINGS do
+    local track = invariants.track(problem, judge.method, steps, marks)
+    local open = track.run.status ~= "ok"
+    reason = track.run.reason
+    if not open then
+      local conserved = survey and survey.conserved or {}
+      survey = sizes_of(problem, judge, track)
+      survey.conserved = conserved
+      for name, changes in pairs(track.changes) do
+        local negligible = 10 * invariants.round_off(survey, name, steps, "double")
+        local peak, disagreement = compare(changes, earlier[name] or {}, negligible)
+        -- Where a force has a kink, two runs can agree roughly by chance, but three hardly do.
+        local stays = judge.exact or disagreement < 1e-4 or disagreement < 0.05 and agreed[name]
+        first_peak[name], agreed[name] = first_peak[name] or peak, disagreement < 0.05
+        if not decided[name] then
+          conserved[name] = peak <= negligible or not stays and peak < first_peak[name] / 8
+          decided[name] = peak <= negligible or stays
+        end
+        open = open or not decided[name]
+      end
+      earlier = track.changes
+    end
+    if not open then break end
+    steps = steps * 2
+    for i, mark in ipairs(marks) do
+      marks[i] = mark * 2
+    end
+  end
+  if not survey then input.refuse("the scene's true motion can't be followed for this duration: %s", reason) end
+  return survey --[[@as tumble.Survey]]
 end
 
 return invariants

@@ -132,16 +132,16 @@ local function clear_of_floor(points, first, last)
     last = last - 1
   end
   -- Noise can fall by chance, and so hide the floor. Then the errors leave a straight line where it could be the cause.
-  local found, steepest = last, 0
+  local found
   for line_end = last, first + 2, -1 do
-    local point, steepness = points[line_end], slope(points[line_end - 2], points[line_end])
-    if bend(points, line_end) < STRAIGHT and steepness * (1 - STRAIGHT) > steepest then
-      found, steepest = line_end, steepness
-    end
-    local near_floor = steepest == 0 and point.error < MARGIN ^ 2 * math.max(floor, point.floor)
-    if not near_floor and (beyond_rounding(point) or steepest > 0 and point.error > MARGIN ^ 2 * point.floor) then break end
+    local point, straight = points[line_end], bend(points, line_end) < STRAIGHT
+    -- Three points may lie on a line by chance, but hardly four.
+    if straight and line_end > first + 2 and bend(points, line_end - 1) < STRAIGHT then return line_end end
+    found = found or straight and line_end or nil
+    local near_floor = not found and point.error < MARGIN ^ 2 * math.max(floor, point.floor)
+    if beyond_rounding(point) and not near_floor then break end
   end
-  return found
+  return found or last
 end
 
 ---Fits the line that ends a stretch.
@@ -223,6 +223,18 @@ function order.lost(run, study)
   return false
 end
 
+---@param method tumble.Compared
+---@param study tumble.Comparison
+---@return integer first the first run that follows the motion, as all after it do
+function order.first_sound(method, study)
+  local first = #method.runs + 1
+  -- An angle wraps, so a small error before a saturated one is chance.
+  while first > 1 and not order.lost(method.runs[first - 1], study) do
+    first = first - 1
+  end
+  return first
+end
+
 ---@param run tumble.Run
 ---@param study tumble.Comparison|tumble.Advice
 ---@return boolean cut whether ticks cut every step of the run, so that its dt is not the step that was taken
@@ -230,14 +242,14 @@ function order.cut(run, study) return run.dt > (study.tick or math.huge) * (1 + 
 
 ---Rounding errors add up like a random walk, or at worst all one way. The reference shows how the scene magnifies them.
 ---@param run tumble.Run
----@param quantity tumble.Motion
+---@param quantity tumble.Quantity
 ---@param method tumble.Compared
 ---@param study tumble.Comparison
 ---@return tumble.Point
 local function point(run, quantity, method, study)
   local extent, floor = study.extent[quantity], study.floor[quantity]
   local epsilon, magnified = measure.epsilon[method.precision], floor / measure.epsilon.double
-  local one_step = epsilon / 2 * math.max(extent, magnified / 1e3)
+  local one_step = epsilon / 2 * math.max(extent, magnified / 100)
   return {
     dt = run.dt,
     error = run.error[quantity],
@@ -248,21 +260,26 @@ local function point(run, quantity, method, study)
   }
 end
 
+---@param run tumble.Run that ended
+---@param quantity tumble.Quantity
+---@param method tumble.Compared
+---@param study tumble.Comparison
+---@return boolean whether its error is so near the floor that it says nothing of the method's formula
+function order.at_floor(run, quantity, method, study)
+  return run.error[quantity] <= MARGIN * point(run, quantity, method, study).floor
+end
+
 ---@param method tumble.Compared
 ---@param study tumble.Comparison
 ---@return table<tumble.Motion, tumble.Fit> fits
----@return integer first the first run that follows the motion, as all after it do
+---@return integer first sound run
 function order.fits(method, study)
-  local first = #method.runs + 1
-  -- An angle wraps, so a small error before a saturated one is chance.
-  while first > 1 and not order.lost(method.runs[first - 1], study) do
-    first = first - 1
-  end
-  local fits = {}
+  local first, fits = order.first_sound(method, study), {}
   for _, quantity in ipairs(measure.motion) do
     local points = {}
     for i = first, #method.runs do
-      points[#points + 1] = not order.cut(method.runs[i], study) and point(method.runs[i], quantity, method, study) or nil
+      points[#points + 1] = not order.cut(method.runs[i], study) and point(method.runs[i], quantity, method, study)
+        or nil
     end
     fits[quantity] = order.fit(points)
   end
@@ -359,7 +376,9 @@ local function least_order(claim) return math.min(claim - 0.3, claim * 0.9) end
 local function inconclusive(fit, quantity, claim)
   local rise = fit.slopes[2] - fit.slopes[1]
   if fit.short or fit.slopes[2] + 3 * rise > least_order(claim) then return unsettled(fit, quantity) end
-  if #fit.points == 2 and not fit.open then return "only two runs lie clear of the floor, at steps that may be too long" end
+  if #fit.points == 2 and not fit.open then
+    return "only two runs lie clear of the floor, at steps that may be too long"
+  end
 end
 
 ---Sets a method's `orders`, `order`, `reason` and `caveat`, and marks the runs that were fitted.

@@ -4,6 +4,7 @@ local input = require "tumble.input"
 local measure = require "tumble.study.measure"
 local native = require "tumble.native"
 local number = require "tumble.output.number"
+local order = require "tumble.study.order"
 local scenes = require "tumble.scene"
 local spelling = require "tumble.spelling"
 local tumble = require "tumble"
@@ -12,6 +13,9 @@ local record = {}
 
 -- A reference whose relative error passes this is not just limited by ordinary round-off.
 local POOR = 1e-9
+local ROUGH = "A force seems to have a jump or a kink; where its time is known, switch it with world:every."
+local SENSITIVE = "The motion may be chaotic (try a shorter duration), a force may jump (switch it with world:every), "
+  .. "or the bodies may lie far from the origin."
 
 ---@return string
 local function processor()
@@ -117,7 +121,7 @@ end
 
 ---@param study tumble.Comparison|tumble.Advice
 ---@return string? warning if the reference is too poor to judge some of the runs
-function record.poor_reference(study)
+local function poor_reference(study)
   local runs = table.move(study.ranking or {}, 1, #(study.ranking or {}), 1, {})
   for _, method in ipairs(study.methods or {}) do
     table.move(method.runs, 1, #method.runs, #runs + 1, runs)
@@ -128,12 +132,23 @@ function record.poor_reference(study)
       doubtful = doubtful + (run.error and run.error[quantity] < 10 * error and 1 or 0)
     end
     if doubtful > 0 then
-      return (
-        "The reference is good to only %s in %s, too poor to judge %d of the %d runs. The motion may be chaotic "
-        .. "(try a shorter duration), or a force may jump (switch it with world:every)."
-      ):format(number.format("%.1e", error), quantity:gsub("_", " "), doubtful, #runs)
+      local text = "The reference is good to only %s in %s, too poor to judge %d of the %d runs. %s"
+      local cause = study.reference.rough and ROUGH or SENSITIVE
+      return text:format(number.format("%.1e", error), quantity:gsub("_", " "), doubtful, #runs, cause)
     end
   end
+end
+
+---@param study tumble.Comparison|tumble.Advice
+---@return string? warning if some run's dt is longer than any step that it took
+local function cut_steps(study)
+  local cut = false
+  for _, method in ipairs(study.methods or study.ranking) do
+    cut = cut or order.cut(method.runs and method.runs[1] or method, study)
+  end
+  local text =
+    "The scene has a tick every %s, which cuts each longer step, so those runs took shorter steps than their dt."
+  return cut and text:format(number.format("%.6g", study.tick)) or nil
 end
 
 ---Adds the warnings that are due, writes them to standard error, and makes the data a result.
@@ -143,7 +158,9 @@ end
 ---@return T
 function record.finish(study, scene)
   local warnings = study.warnings
-  if study.reference then warnings[#warnings + 1] = record.poor_reference(study) end
+  for _, warning in ipairs(study.reference and { poor_reference, cut_steps } or {}) do
+    warnings[#warnings + 1] = warning(study)
+  end
   require("tumble.study.session").clear()
   for _, warning in ipairs(warnings) do
     input.warn("%s", warning)

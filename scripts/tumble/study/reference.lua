@@ -14,6 +14,7 @@ local reference = {}
 ---@field extent tumble.Amounts
 ---@field steps integer
 ---@field turns boolean whether any body turns
+---@field travels boolean whether any body leaves the origin
 ---@field length number the size of the largest body, or the furthest that one is from the origin
 ---@field tick? number the shortest period of `world:every`
 ---@field rough? boolean halving the step gains too little for smooth forces
@@ -110,7 +111,9 @@ local function trace(problem, method, steps)
     path.states[i] = states[request.mark(problem, i, steps)]
   end
   path.turns = path.extent.angular_velocity > 0
+  local furthest = path.extent.position
   path.length = widen(path.extent, world, problem.duration)
+  path.travels = furthest > 0 and furthest == path.extent.position
   return path
 end
 
@@ -167,7 +170,7 @@ local function exact(problem, method, first)
   if not chain then input.refuse("the scene has no reference: %s", reason) end
   ---@cast chain -nil
   local path = { states = { [0] = chain.states[0] }, steps = 1 }
-  path.extent, path.turns, path.length = chain.extent, chain.turns, chain.length
+  path.extent, path.turns, path.travels, path.length = chain.extent, chain.turns, chain.travels, chain.length
   local world = trial.world(problem, method)
   local start = world:snapshot()
   for i = 1, CHECKPOINTS do
@@ -220,11 +223,13 @@ local function numerical(problem, judge, first)
       history[#history + 1] = { whole = whole, early = measure.relative(fine.early_error, fine.extent) }
       errors[#history] = gap(coarse, fine, first, CHECKPOINTS)
       if whole < 1e-12 then return fine, errors[#errors] end
-      -- Without convergence one gap may be small by luck, so the larger of the last two counts.
+      -- Without convergence a gap may be small by luck, so earlier ones count too, back to the last steep fall.
       local done, not_smooth = exhausted(history)
       if done or steps > MOST_STEPS then
         fine.rough = not_smooth or nil
-        return fine, measure.raise(errors[#errors], errors[#errors - 1] or {})
+        local lucky = history[#history - 2] and history[#history - 2].whole < 100 * history[#history - 1].whole
+        local error = measure.raise(errors[#errors], errors[#errors - 1] or {})
+        return fine, measure.raise(error, lucky and errors[#errors - 2] or {})
       end
     end
     coarse, steps = fine, steps * 2
@@ -247,7 +252,8 @@ function reference.make(problem, judge)
   local turned = truth.extent.angular_velocity * problem.duration
   for quantity, size in pairs(truth.extent) do
     local turning = quantity == "orientation" or quantity == "angular_velocity"
-    error[quantity] = math.max((judge.exact and 1 or CAUTION) * error[quantity], EPSILON * size * (4 + (turning and 2 * turned or 0)))
+    error[quantity] =
+      math.max((judge.exact and 1 or CAUTION) * error[quantity], EPSILON * size * (4 + (turning and 2 * turned or 0)))
   end
   truth.scale = measure.raise(measure.raise({}, truth.states[0].size), truth.states[CHECKPOINTS].size)
   local kind = judge.exact and "exact" or "numerical"

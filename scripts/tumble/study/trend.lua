@@ -7,7 +7,7 @@ local trend = {}
 ---@return number relative
 function trend.round_off(steps, precision)
   -- In single precision 5e-7 for each step would excuse any drift, so there the errors must add up as a random walk.
-  return precision == "single" and 5e-7 * math.sqrt(steps + 10) or 1e-15 * (steps + 10)
+  return precision == "single" and 2e-7 * math.sqrt(steps + 10) or 1e-15 * (steps + 10)
 end
 
 ---@param changes number[] from the start, at about even times
@@ -24,7 +24,8 @@ function trend.classify(changes, round_off)
   if peak <= round_off then return "round-off" end
   local stays_away = nearest > 0.2 * peak
   -- Swings that widen steadily pass through zero, and are a drift all the same. So is growth that comes late.
-  local widens = peaks[4] > 1.5 * peaks[2] and peaks[4] > 1.1 * peaks[3] and peaks[3] > 1.1 * peaks[2]
+  -- In chaos the width of a bounded swing wanders, so it must end far wider than it began.
+  local widens = peaks[4] > math.max(2.5 * peaks[1], 1.5 * peaks[2], 1.1 * peaks[3]) and peaks[3] > 1.1 * peaks[2]
   return (stays_away or widens) and "drifting" or "bounded"
 end
 

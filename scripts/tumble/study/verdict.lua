@@ -1,6 +1,7 @@
 -- What a result comes to, in a few sentences, for the terminal and the report.
 local number = require "tumble.output.number"
 local order = require "tumble.study.order"
+local ranking = require "tumble.study.ranking"
 local words = require "tumble.output.words"
 
 local MOST_NAMED = 6
@@ -21,7 +22,8 @@ local function size(value) return number.format("%.1e", value) end
 ---@return string
 local function shortfall(method)
   local claim = method.claimed_order == math.huge and "to be exact" or "order " .. words.short(method.claimed_order)
-  return ("%s claims %s, but shows order %s."):format(method.label, claim, number.format("%.2f", method.order))
+  local hedge = method.caveat and " (" .. method.caveat .. "); more step sizes would tell" or ""
+  return ("%s claims %s, but shows order %s%s."):format(method.label, claim, number.format("%.2f", method.order), hedge)
 end
 
 ---@param result tumble.Comparison
@@ -44,6 +46,9 @@ local function orders(result, say)
   if #groups.above > 0 then say("The order is higher than claimed, at these steps, for %s.", listed(groups.above)) end
   if #groups.exact > 0 then say("The error is only round-off for %s.", listed(groups.exact)) end
   if #groups.unmeasured > 0 then say("No order can be measured for %s.", listed(groups.unmeasured)) end
+  if result.reference.rough then
+    say "The reference converges slowly too, so a force has a jump or a kink, which lowers the order of any method."
+  end
 end
 
 ---Names the most accurate method at the longest step at which the most methods follow the motion.
@@ -51,9 +56,10 @@ end
 ---@param say fun(format: string, ...: any)
 local function accuracy(result, say)
   local quantity, by_steps, chosen = result.quantity, {}, {}
-  for _, method in ipairs(result.methods) do
-    for _, run in ipairs(method.runs) do
-      if not order.lost(run, result) then
+  for _, method in ipairs(order.trusted(result) and result.methods or {}) do
+    local first = order.first_sound(method, result)
+    for i, run in ipairs(method.runs) do
+      if i >= first then
         local errors = by_steps[run.steps] or { steps = run.steps, dt = run.dt }
         by_steps[run.steps], errors[#errors + 1] = errors, { label = method.label, error = run.error[quantity] }
         if #errors > #chosen or #errors == #chosen and errors.steps < chosen.steps then chosen = errors end
@@ -73,7 +79,15 @@ local function accuracy(result, say)
   if #best == #chosen then return end
   local from = (tie > 1.01 * least and "under %s" or "%s"):format(size(tie > 1.01 * least and tie or least))
   local sentence = "At a step of %s the %s runs from %s (%s) to %s (%s)."
-  say(sentence, words.rough(chosen.dt), words.error(quantity), from, listed(best), size(most.error), most.label)
+  say(
+    sentence,
+    words.rough(chosen.dt),
+    words.name(quantity) .. " error",
+    from,
+    listed(best),
+    size(most.error),
+    most.label
+  )
 end
 
 local kinds = {}
@@ -124,8 +138,16 @@ function kinds.advise(result, say)
   if not best then
     return say(result.dt and "No method gets through at this step." or "No method meets the tolerance.")
   end
-  local error = ("its %s is %s"):format(words.error(result.quantity), size(best.error[result.quantity]))
-  if result.dt then
+  local unit = result.quantity == "orientation" and " rad" or ""
+  local error = ("its %s error is %s%s"):format(result.quantity, size(best.error[result.quantity]), unit)
+  local tied = {}
+  for _, entry in ipairs(result.dt and result.ranking or {}) do
+    tied[#tied + 1] = entry.worst <= ranking.floor(result) and entry.label or nil
+  end
+  if #tied > 1 then
+    local sentence = "At a step of %s the reference can't tell %s apart. Of those, %s is the cheapest."
+    say(sentence, words.short(result.dt), listed(tied), best.label)
+  elseif result.dt then
     say("The most accurate at a step of %s is %s: %s.", words.short(result.dt), best.label, error)
     if best.worst > 0.5 then say "Even so, it loses the motion: the step is too long for this duration." end
   else
@@ -138,6 +160,9 @@ function kinds.advise(result, say)
       say("It is exact only while no torque acts. Next is %s, with a step of %s.", entry.label, words.short(entry.dt))
       break
     end
+  end
+  if not result.dt and result.over == "path" and best.steps == 32 then
+    say 'Errors on the way take at least 32 steps; with the error at the end (over = "end") fewer may do.'
   end
   if #result.failed > 0 then
     local outcome = result.dt and "failed at this step" or "did not get there"
