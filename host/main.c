@@ -2,15 +2,16 @@
 #include <lauxlib.h>
 #include <lualib.h>
 #include <signal.h>
-#include <stdio.h>
+#include <tumble/plugin.h>
 
+#include "lua/errors.h"
 #include "lua/module.h"
 
 static lua_State *running;
 
 static void stop(lua_State *L, lua_Debug *frame) {
   lua_sethook(L, NULL, 0, 0);
-  luaL_error(L, "interrupted!");
+  tb_check_status(L, TB_INTERRUPTED, NULL, "");
 }
 
 /* A hook is all that a handler may safely set. If the last one was never reached, this Ctrl-C ends the program. */
@@ -35,6 +36,7 @@ static int run(lua_State *L) {
   char **words = lua_touserdata(L, 1);
   luaL_openlibs(L);
   find_library(L);
+  sigaction(SIGINT, &(struct sigaction){.sa_handler = interrupt}, NULL);
   lua_getglobal(L, "require"), lua_pushliteral(L, "tumble.cli");
   lua_call(L, 1, 1);
   lua_getfield(L, -1, "main");
@@ -47,7 +49,6 @@ static int run(lua_State *L) {
 int main(int count, char **words) {
   lua_State *L = running = luaL_newstate();
   if (!L) return fputs("tumble: not enough memory\n", stderr), 1;
-  sigaction(SIGINT, &(struct sigaction){.sa_handler = interrupt}, NULL);
   lua_pushcfunction(L, run), lua_pushlightuserdata(L, words);
   const int failed = lua_pcall(L, 1, 1, 0);
   if (failed) fprintf(stderr, "tumble: %s\n", lua_tostring(L, -1));
