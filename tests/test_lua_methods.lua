@@ -68,6 +68,8 @@ T["test memory lasts until the world changes, and a snapshot has its own"] = fun
   lu.assertEquals(after(1), 8)
   world.bodies[3].velocity = { 1, 0, 0 }
   lu.assertEquals(after(1), 2)
+  world:remove(world.bodies[2])
+  lu.assertEquals(after(2), 4)
   world:set_integrator "counting"
   lu.assertEquals(after(1), 1)
   refuses("stride must be a number", world.set_integrator, world, { "counting", stride = "long" })

@@ -3,7 +3,6 @@
 -- Adams-Bashforth 2 extrapolates each slope to the middle of the step, from this step's and the last one's, which it
 -- keeps in `memory`. That gives order 2 for one evaluation a step. The attitude turns by the extrapolated body rates.
 -- With nothing remembered, at the start or after a swap, it takes one step of Euler, whose error is of order h^2 too.
--- Slopes are filed by a body's place in the world, so set the integrator again after removing one.
 local tumble = require "tumble"
 
 tumble.integrator.define {
