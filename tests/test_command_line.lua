@@ -124,8 +124,9 @@ tests["test parts of a study merge into the whole"] = function()
 end
 
 tests["test results of different problems don't merge"] = function()
-  local scene =
-    "return { duration = 1, build = function(w) w:add_force(tumble.force.drag { body = w:add { mass = 1, velocity = { 1, 0, 0 } }, linear = %s }) end }"
+  local scene = [[return { duration = 1, build = function(w)
+    w:add_force(tumble.force.drag { body = w:add { mass = 1, velocity = { 1, 0, 0 } }, linear = %s })
+  end }]]
   for name, drag in pairs { one = 1, two = 1.001 } do
     support.write("damped.lua", scene:format(drag))
     succeeds(("tumble compare damped.lua --methods rk4_quat --dt 0.1 --out %s.json"):format(name))

@@ -19,6 +19,7 @@ tests["test a trend is told from the shape of a series"] = function()
       function(t) return 1 - math.exp(-50 * t) end,
       function(t) return t * math.sin(200 * t) end,
       function(t) return t + 0.3 * math.sin(200 * t) end,
+      function(t) return t + math.sin(200 * t) end,
       function(t) return math.exp(30 * (t - 1)) end,
     },
   }

@@ -72,8 +72,11 @@ tests["test the satellite librates at the rate of the linear theory"] = function
 end
 
 tests["test a scene's file may have CRLF, a byte-order mark and any name"] = function()
-  local text =
-    "-- mine\nreturn {\n duration = 1,\n build = function(w) w:add { mass = 1, inertia = { 1, 2, 2.5 }, body_rates = { 1, 1, 1 } } end }\n"
+  local text = [[-- mine
+    return {
+      duration = 1,
+      build = function(w) w:add { mass = 1, inertia = { 1, 2, 2.5 }, body_rates = { 1, 1, 1 } } end,
+    }]]
   support.write("clean.lua", text)
   support.write("scène à moi.LUA", "\xEF\xBB\xBF" .. text:gsub("\n", "\r\n"))
   local function study(path) return tumble.compare { scene = path, methods = { "rk4_quat" }, dt = { 0.1 } } end

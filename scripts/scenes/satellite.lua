@@ -1,5 +1,5 @@
 -- A satellite in a near-circular orbit of radius 1 and period 2 pi. The gravity gradient rocks its long axis about the
--- vertical, in pitch at sqrt(3 (Iy - Ix) / Iz) times the orbital rate (Hughes, Spacecraft Attitude Dynamics, chapter 9).
+-- vertical, in pitch at sqrt(3 (Iy - Ix) / Iz) times the orbital rate (Hughes, Spacecraft Attitude Dynamics, ch. 9).
 local tumble = require "tumble"
 
 return {

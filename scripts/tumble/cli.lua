@@ -75,7 +75,10 @@ local function print_help()
   require("tumble.options").print(usage:format(table.concat(lines, "\n")))
 end
 
-local function print_version() require("tumble.options").print("tumble " .. require("tumble.native").version .. "\n") end
+local function print_version()
+  local version = require("tumble.native").version
+  require("tumble.options").print("tumble " .. version .. "\n")
+end
 
 ---@param name string
 ---@param words string[] what follows the command's name

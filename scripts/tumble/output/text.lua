@@ -44,11 +44,11 @@ end
 ---@return string
 local function judged(result, quantity)
   local reference = result.reference
-  return ("Errors are %s, against %s, which is good to %s in %s."):format(
+  local quality = ("is good to %s in %s"):format(size(reference.error[quantity]), words.name(quantity))
+  return ("Errors are %s, against %s, which %s."):format(
     result.over == "path" and "the largest on the way" or "those at the end",
     reference.kind == "exact" and "the exact motion" or ("%d steps of %s"):format(reference.steps, reference.method),
-    size(reference.error[quantity]),
-    words.name(quantity)
+    order.trusted(result) and quality or "has itself lost the motion"
   )
 end
 

@@ -23,16 +23,23 @@ function ladder.sensible_step(problem, judge)
   return decade * (step >= 5 * decade and 5 or step >= 2 * decade and 2 or 1)
 end
 
+---Which further runs could tell more.
+---@class tumble.Needs
+---@field settled boolean each quantity has its order, or is past helping
+---@field finer boolean
+---@field coarser boolean
+---@field edge integer the most steps that stay clear of the floor, among the quantities that have not settled
+
 ---@param method tumble.Compared
 ---@param study tumble.Comparison
----@return { settled: boolean, finer: boolean, coarser: boolean, edge: integer } needs which further runs could tell more;
----`edge` is the most steps of a run that is clear of the floor, among the quantities that have not settled
+---@return tumble.Needs
 local function needs(method, study)
   local fits, first = order.fits(method, study)
   local need = { settled = method.order ~= nil, finer = first > #method.runs, edge = 0 }
   for _, fit in pairs(fits) do
     local settled = fit.state == "floor" or fit.state == "settled" and not fit.plateau
-    need.settled, need.finer = need.settled and settled, need.finer or fit.open and fit.idle < 5
+    need.settled = need.settled and (settled or not fit.open and not method.caveat)
+    need.finer = need.finer or fit.open and fit.idle < 5
     if not settled and #fit.points > 0 then need.edge = math.max(need.edge, fit.points[#fit.points].run.steps) end
   end
   need.coarser = first == 1 and method.claimed_order ~= math.huge
@@ -76,7 +83,7 @@ function ladder.climb(method, study, problem, step, bodies, run)
     if can_refine then
       finest = finest + 1
       add(finest)
-    elseif need.finer or method.order and not method.caveat then
+    elseif need.finer then
       return
     elseif need.coarser and coarsest > COARSEST - MOST_COARSER and step / 2 ^ (coarsest - 1) <= longest then
       coarsest = coarsest - 1

@@ -61,10 +61,14 @@ end
 
 ---@param points tumble.Point[]
 ---@param last integer
----@return number spread of the two slopes that end at `last`, relative to the larger
-local function bend(points, last)
-  local a, b = slope(points[last - 2], points[last - 1]), slope(points[last - 1], points[last])
-  return math.abs(a - b) / math.max(a, b)
+---@param count? integer of slopes; two by default
+---@return number spread of the slopes that end at `last`, relative to the largest
+local function bend(points, last, count)
+  local least, most = math.huge, -math.huge
+  for i = last - (count or 2) + 1, last do
+    least, most = math.min(least, slope(points[i - 1], points[i])), math.max(most, slope(points[i - 1], points[i]))
+  end
+  return (most - least) / most
 end
 
 ---@param point tumble.Point
@@ -134,10 +138,13 @@ local function clear_of_floor(points, first, last)
   -- Noise can fall by chance, and so hide the floor. Then the errors leave a straight line where it could be the cause.
   local found
   for line_end = last, first + 2, -1 do
-    local point, straight = points[line_end], bend(points, line_end) < STRAIGHT
-    -- Three points may lie on a line by chance, but hardly four.
-    if straight and line_end > first + 2 and bend(points, line_end - 1) < STRAIGHT then return line_end end
-    found = found or straight and line_end or nil
+    local point, slopes = points[line_end], 1
+    while line_end - slopes > first and bend(points, line_end, slopes + 1) < STRAIGHT do
+      slopes = slopes + 1
+    end
+    -- A few points of noise may lie on a line too, but not four that fall far.
+    if slopes > 2 and points[line_end - slopes].error > MARGIN * point.error then return line_end end
+    found = found or slopes > 1 and line_end or nil
     local near_floor = not found and point.error < MARGIN ^ 2 * math.max(floor, point.floor)
     if beyond_rounding(point) and not near_floor then break end
   end
@@ -406,7 +413,10 @@ function order.assess(method, study)
   method.order, method.caveat = not method.reason and lowest.order or nil, nil
   if not method.order then return end
   if lowest.state == "rough" then caveat = lowest.short and unsettled(lowest, weakest) or "from two runs only" end
-  method.reason = order.standing(method) == "below" and inconclusive(lowest, weakest, method.claimed_order) or nil
+  local standing = order.standing(method)
+  method.reason = standing == "below" and inconclusive(lowest, weakest, method.claimed_order)
+    or standing == "above" and lowest.short and caveat
+    or nil
   if method.reason then
     method.order, method.orders[weakest] = nil, nil
     return

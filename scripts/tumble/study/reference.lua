@@ -255,6 +255,7 @@ function reference.make(problem, judge)
     error[quantity] =
       math.max((judge.exact and 1 or CAUTION) * error[quantity], EPSILON * size * (4 + (turning and 2 * turned or 0)))
   end
+  error.orientation = math.min(error.orientation, math.pi)
   truth.scale = measure.raise(measure.raise({}, truth.states[0].size), truth.states[CHECKPOINTS].size)
   local kind = judge.exact and "exact" or "numerical"
   truth.summary = { kind = kind, method = judge.method.name, steps = truth.steps, error = error, rough = truth.rough }
