@@ -77,7 +77,7 @@ end
 
 local MARKS = {
   { "~", "too near round-off, or the reference's own error, to mean anything" },
-  { "!", "the run has lost the motion, so a small number is chance" },
+  { "!", "too far from the true motion to show an order; an angle wraps, so it may be worse than it looks" },
 }
 
 ---@param result tumble.Comparison
@@ -86,10 +86,10 @@ local MARKS = {
 local function errors(result, quantity, add)
   local cells, used = {}, {}
   for _, method in ipairs(result.methods) do
-    local sound = order.first_sound(method, result)
+    local sound, floored = order.first_sound(method, result), order.floored(method, quantity, result)
     for i, run in ipairs(method.runs) do
       local error = run.error and run.error[quantity]
-      local mark = error and error > 0 and (order.at_floor(run, quantity, method, result) and "~" or i < sound and "!")
+      local mark = error and error > 0 and (floored[run] and "~" or i < sound and "!")
       cells[run], used[mark or ""] = error and (mark or "") .. size(error) or run.status, true
     end
   end

@@ -267,13 +267,23 @@ local function point(run, quantity, method, study)
   }
 end
 
----@param run tumble.Run that ended
----@param quantity tumble.Quantity
+---The runs whose error says nothing of the method's formula: it is near the floor, or small and no longer falling.
 ---@param method tumble.Compared
+---@param quantity tumble.Quantity
 ---@param study tumble.Comparison
----@return boolean whether its error is so near the floor that it says nothing of the method's formula
-function order.at_floor(run, quantity, method, study)
-  return run.error[quantity] <= MARGIN * point(run, quantity, method, study).floor
+---@return table<tumble.Run, boolean>
+function order.floored(method, quantity, study)
+  local floored, before = {}, nil
+  for _, run in ipairs(method.runs) do
+    local now = run.error and point(run, quantity, method, study)
+    if now then
+      local small = now.error <= math.min(now.limit, (method.precision == "double" and MARGIN or 1) * now.worst)
+      floored[run] = now.error <= MARGIN * now.floor
+        or small and before and (floored[before.run] or slope(before, now) < FALLING)
+    end
+    before = now
+  end
+  return floored
 end
 
 ---@param method tumble.Compared
