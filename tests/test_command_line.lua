@@ -48,6 +48,7 @@ tests["test a wrong call has status 2 and names the cause"] = function()
     ["compare --methods rk4_qaut"] = "rk4_quat",
     ["compare --methods rk4_matrix:orthonormalise=true"] = "orthonormalize",
     ["compare --dt 0.1,banana"] = "banana",
+    ["compare --dt -1"] = "must be positive",
     ["compare --dt 1/0"] = "1/0",
     ["compare --dt 0.1:0.01"] = "FROM:TO:COUNT",
     ["compare --dt 1:0.1:10001"] = "10000",

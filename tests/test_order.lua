@@ -60,6 +60,7 @@ tests["test the table says why there is no order"] = function()
       "as large as the motion",
       { scene = "tumbler", methods = { { "rk4_quat", gyroscopic = false } }, dt = { 0.1, 0.01 } },
     },
+    { "another motion", { scene = "tumbler", methods = { { "rk4_quat", gyroscopic = false } } } },
     {
       "stays near",
       {

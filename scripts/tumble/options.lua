@@ -111,6 +111,20 @@ function options.load_plugins(paths)
   end
 end
 
+---argparse would take the "-1" of "--dt -1" for an option.
+---@param words string[]
+---@return string[]
+local function with_negatives_attached(words)
+  local joined = {}
+  for i, word in ipairs(words) do
+    if word:find "^%-%.?%d" and (words[i - 1] or ""):find "^%-%-[%w-]+$" then
+      word = table.remove(joined) .. "=" .. word
+    end
+    joined[#joined + 1] = word
+  end
+  return joined
+end
+
 ---Reads a command's arguments and loads its --plugin files.
 ---@param name string
 ---@param command tumble.Command
@@ -125,7 +139,7 @@ function options.parse(name, command, words)
   for _, word in ipairs(words) do
     if word == "-h" or word == "--help" then return options.print(parser:get_help() .. "\n") end
   end
-  local ok, args = parser:pparse(words)
+  local ok, args = parser:pparse(with_negatives_attached(words))
   if not ok then options.wrong(("%s\nSee `tumble %s --help`."):format(args, name)) end
   for _, key in ipairs(input.keys(args)) do
     if type(args[key]) == "function" then args[key] = options.usage(args[key]) end

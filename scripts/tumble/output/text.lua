@@ -1,6 +1,7 @@
 -- A result for the terminal: what was measured, the tables with their keys, and last the verdict.
 local columns = require "tumble.output.columns"
 local input = require "tumble.input"
+local measure = require "tumble.study.measure"
 local number = require "tumble.output.number"
 local order = require "tumble.study.order"
 local verdict = require "tumble.study.verdict"
@@ -242,8 +243,8 @@ end
 ---@param quantity? tumble.Quantity whose errors to show
 ---@return string
 return function(result, quantity)
-  local blocks, sentences = {}, verdict(result)
-  kinds[result.kind](result, function(block) blocks[#blocks + 1] = block end, quantity or result.quantity)
+  local blocks, sentences = {}, verdict(result, quantity)
+  kinds[result.kind](result, function(block) blocks[#blocks + 1] = block end, quantity or measure.shown(result))
   for i, sentence in ipairs(sentences) do
     sentences[i] = columns.paragraph(sentence, "  ")
   end

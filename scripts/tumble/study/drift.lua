@@ -11,6 +11,7 @@ local trend = require "tumble.study.trend"
 
 -- A trend is judged on this many looks, however few samples are kept, so that a brief return to zero is seen.
 local LOOKS = 4000
+local FEWEST_STEPS = 100
 
 ---@param problem tumble.Request
 ---@param entrant tumble.Entrant
@@ -69,6 +70,13 @@ return function(fields)
   study.quantities, study.floor = measure.followed(problem.scene), trend.round_off(study.steps, "double")
   local survey = invariants.survey(problem, judge, step)
   study.scale, study.methods = survey.scale, {}
+  if #survey.doubtful > 0 then
+    local text = "The reference doesn't converge, so 'not conserved' is in doubt for %s. Do bodies collide?"
+    table.insert(study.warnings, text:format(table.concat(survey.doubtful, ", ")))
+  end
+  if study.steps < FEWEST_STEPS then
+    table.insert(study.warnings, "The run is too short to tell a drift from a bounded error.")
+  end
   for i, entrant in ipairs(problem.methods) do
     study.methods[i] = entrants.entry(entrant, judge.loads) --[[@as tumble.Drifted]]
     follow(problem, entrant, study, survey, study.methods[i])

@@ -130,6 +130,7 @@ end
 ---@field conserved table<string, boolean>
 ---@field scale table<string, number> never zero
 ---@field terms table<string, number>
+---@field doubtful? string[] those counted as not conserved only because their change never fell away
 
 ---@param problem tumble.Request
 ---@param judge tumble.Judge
@@ -213,7 +214,12 @@ function invariants.survey(problem, judge, step)
     end
   end
   if not survey then input.refuse("the scene's true motion can't be followed for this duration: %s", reason) end
-  return survey --[[@as tumble.Survey]]
+  ---@cast survey -nil
+  survey.doubtful = {}
+  for _, name in ipairs(measure.followed(problem.scene)) do
+    if not decided[name] and not survey.conserved[name] then table.insert(survey.doubtful, name) end
+  end
+  return survey
 end
 
 return invariants

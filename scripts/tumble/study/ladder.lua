@@ -72,7 +72,7 @@ function ladder.climb(method, study, problem, step, bodies, run)
   end
 
   local coarsest, finest, looks = COARSEST, FINEST, 0
-  while runs[#runs].status ~= "unsupported" and order.trusted(study) do
+  while runs[#runs].status ~= "unsupported" and order.trusted(study) and not order.astray(method, study) do
     local need, last = needs(method, study), runs[#runs]
     local can_refine = need.finer and 2 * last.steps * bodies <= MOST_WORK and (last.seconds or 0) < MOST_SECONDS
     if need.settled then

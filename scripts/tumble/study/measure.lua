@@ -122,6 +122,16 @@ end
 ---@return number
 function measure.yardstick(scale, extent) return scale > 1e-3 * extent and scale or extent end
 
+---The error to quote from a result: its own first quantity, unless a tolerance bounds only others.
+---@param result table
+---@return tumble.Quantity
+function measure.shown(result)
+  for _, quantity in ipairs(result.bounds and not result.bounds[result.quantity] and measure.quantities or {}) do
+    if result.bounds[quantity] then return quantity end
+  end
+  return result.quantity
+end
+
 ---The series that `drift` follows in a scene.
 ---@param scene tumble.Scene
 ---@param with_deformation? boolean

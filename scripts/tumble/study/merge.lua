@@ -158,7 +158,8 @@ return function(parts, names)
       merged.provenance[field] = union(merged.provenance[field], part.provenance[field], "; ")
     end
   end
-  merged.warnings = {}
+  -- Those about the reference are worked out anew, from all the runs.
+  merged.warnings = merged.kind == "drift" and merged.warnings or {}
   if merged.kind ~= "drift" and (merged.provenance.cpu .. merged.provenance.simd):find "; " then
     merged.warnings[1] = "The runs were timed on different processors, so compare their evaluations, not their seconds."
   end

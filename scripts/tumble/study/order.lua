@@ -333,6 +333,24 @@ local function doubt(fits, lowest)
   end
 end
 
+---Whether the last runs agree with each other to three digits, far from the true motion.
+---@param method tumble.Compared
+---@param study tumble.Comparison
+---@return boolean
+function order.astray(method, study)
+  local runs = method.runs
+  local last = runs[#runs]
+  if #runs < 3 or not last.error or not order.lost(last, study) or not order.trusted(study) then return false end
+  for i = #runs - 2, #runs - 1 do
+    if not runs[i].error or runs[i].dt < 1.9 * runs[i + 1].dt then return false end
+    for _, quantity in ipairs(measure.motion) do
+      local error = last.error[quantity]
+      if math.abs(runs[i].error[quantity] - error) > 1e-3 * error + MARGIN * study.floor[quantity] then return false end
+    end
+  end
+  return true
+end
+
 ---Why no quantity has two runs to fit.
 ---@param method tumble.Compared
 ---@param study tumble.Comparison
@@ -345,6 +363,7 @@ local function lack(method, study, fits, first)
   if runs[#runs].status == "diverged" then return "it diverges even at the smallest step" end
   if order.cut(runs[#runs], study) then return "the scene's ticks are closer than these steps, and cut them" end
   if not order.trusted(study) then return "the reference has lost the motion" end
+  if order.astray(method, study) then return "it settles on another motion than the true one" end
   local above_floor, poor = false, measure.relative(study.floor, study.extent) > 1e-8
   for _, fit in pairs(fits) do
     above_floor = above_floor or fit.state ~= "floor"

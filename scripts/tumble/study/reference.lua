@@ -100,6 +100,9 @@ local function trace(problem, method, steps)
   local path = { states = {}, extent = {}, steps = steps }
   local run, world = trial.follow(problem, method, steps, marks, function(world, mark)
     local state = measure.state(world)
+    if mark == 0 and not measure.finite(state.size) then
+      input.refuse "the scene's energy is not finite at the start; is a body at the very centre of an attraction?"
+    end
     states[mark] = kept[mark] and state
     for _, tick in ipairs(native.own(world, "read", "read it").ticks) do
       path.tick = math.min(path.tick or math.huge, tick.period)

@@ -54,9 +54,10 @@ local function stalled(misses)
   end
   local times = number.format("%.2g", least)
   if last.near_floor and idle >= 2 then return ("round-off stops its error at %s times the tolerance"):format(times) end
+  -- A wrapped angle stays near pi too, but not to three digits.
   local steady = #misses > 3 and last.excess < math.huge
   for i = #misses - 3, steady and #misses - 1 or -math.huge do
-    steady = steady and math.abs(misses[i].excess / last.excess - 1) < 0.01 and last.steps > 1e5
+    steady = steady and math.abs(misses[i].excess / last.excess - 1) < 1e-3 and last.steps > 1e5
   end
   if steady or idle >= 4 then return ("its error stops falling, at %s times the tolerance"):format(times) end
 end

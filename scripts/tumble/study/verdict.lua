@@ -1,4 +1,5 @@
 -- What a result comes to, in a few sentences, for the terminal and the report.
+local measure = require "tumble.study.measure"
 local number = require "tumble.output.number"
 local order = require "tumble.study.order"
 local ranking = require "tumble.study.ranking"
@@ -54,8 +55,9 @@ end
 ---Names the most accurate method at the longest step at which the most methods follow the motion.
 ---@param result tumble.Comparison
 ---@param say fun(format: string, ...: any)
-local function accuracy(result, say)
-  local quantity, by_steps, chosen = result.quantity, {}, {}
+---@param quantity tumble.Quantity
+local function accuracy(result, say, quantity)
+  local by_steps, chosen = {}, {}
   for _, method in ipairs(order.trusted(result) and result.methods or {}) do
     local first = order.first_sound(method, result)
     for i, run in ipairs(method.runs) do
@@ -94,9 +96,10 @@ local kinds = {}
 
 ---@param result tumble.Comparison
 ---@param say fun(format: string, ...: any)
-function kinds.compare(result, say)
+---@param quantity tumble.Quantity
+function kinds.compare(result, say, quantity)
   orders(result, say)
-  accuracy(result, say)
+  accuracy(result, say, quantity)
 end
 
 local TRENDS = {
@@ -133,13 +136,14 @@ end
 
 ---@param result tumble.Advice
 ---@param say fun(format: string, ...: any)
-function kinds.advise(result, say)
+---@param quantity tumble.Quantity
+function kinds.advise(result, say, quantity)
   local best = result.ranking[1]
   if not best then
     return say(result.dt and "No method gets through at this step." or "No method meets the tolerance.")
   end
-  local unit = result.quantity == "orientation" and " rad" or ""
-  local error = ("its %s error is %s%s"):format(result.quantity, size(best.error[result.quantity]), unit)
+  local unit = quantity == "orientation" and " rad" or ""
+  local error = ("its %s error is %s%s"):format(words.name(quantity), size(best.error[quantity]), unit)
   local tied = {}
   for _, entry in ipairs(result.dt and result.ranking or {}) do
     tied[#tied + 1] = entry.worst <= ranking.floor(result) and entry.label or nil
@@ -156,7 +160,7 @@ function kinds.advise(result, say)
   end
   -- An exact method is of no use to someone who will add a torque.
   for _, entry in ipairs(best.claimed_order == math.huge and result.ranking or {}) do
-    if entry.claimed_order ~= math.huge then
+    if entry.claimed_order ~= math.huge and (not result.dt or entry.worst <= 0.5) then
       say("It is exact only while no torque acts. Next is %s, with a step of %s.", entry.label, words.short(entry.dt))
       break
     end
@@ -171,9 +175,11 @@ function kinds.advise(result, say)
 end
 
 ---@param result tumble.Result
+---@param quantity? tumble.Quantity whose errors to quote
 ---@return string[] sentences as plain text
-return function(result)
+return function(result, quantity)
   local sentences = {}
-  kinds[result.kind](result, function(format, ...) sentences[#sentences + 1] = format:format(...) end)
+  local function say(format, ...) sentences[#sentences + 1] = format:format(...) end
+  kinds[result.kind](result, say, quantity or measure.shown(result))
   return sentences
 end
