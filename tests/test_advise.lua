@@ -66,6 +66,16 @@ tests["test at a fixed step the methods are ranked by their error at just that s
   lu.assertEquals(tumble.advise({ scene = "tumbler", dt = 10 / 7, methods = { "splitting2" } }).ranking[1].steps, 7)
 end
 
+tests["test the table shows the error that the tolerance bounds"] = function()
+  local advice = tumble.advise { scene = "tumbler", tolerance = { energy = 1e-9 }, methods = { "rk4_quat" } }
+  lu.assertStrContains(tostring(advice), "its energy error is")
+end
+
+tests["test the position of a body at the origin is judged against the body's size"] = function()
+  local advice = tumble.advise { scene = "tumbler", tolerance = 1e-3, methods = { "rk4_quat" } }
+  support.near(advice.bounds.position, 1e-3 * math.sqrt(1 + 2 + 2.5), 1e-15, "the bound")
+end
+
 tests["test advice needs a tolerance or a step, not both"] = function()
   support.refuses("tolerance", tumble.advise, { scene = "tumbler" })
   support.refuses("tolerance", tumble.advise, { scene = "tumbler", tolerance = 1e-3, dt = 0.1 })

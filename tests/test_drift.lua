@@ -20,6 +20,7 @@ tests["test a trend is told from the shape of a series"] = function()
       function(t) return t * math.sin(200 * t) end,
       function(t) return t + 0.3 * math.sin(200 * t) end,
       function(t) return t + math.sin(200 * t) end,
+      function(t) return t > 0.6 and 1 or 1e-3 * math.sin(100 * t) end,
       function(t) return math.exp(30 * (t - 1)) end,
     },
   }
@@ -105,6 +106,16 @@ tests["test the verdict doesn't depend on the samples kept"] = function()
   local fields = { scene = "tumbler", methods = { "splitting2" }, dt = 0.05, duration = 300, samples = 1 }
   local method = tumble.drift(fields).methods[1]
   lu.assertEquals({ #method.series.time, method.trend.energy }, { 2, "bounded" })
+end
+
+tests["test a collision puts the verdict in doubt, and a singular start is refused"] = function()
+  local scene = [[return { duration = 2, params = { x = 1 }, build = function(world, params)
+    world:add { mass = 1, position = { params.x, 0, 0 } }
+    world:add_force(tumble.force.central { mu = 1 })
+  end }]]
+  support.write("fall.lua", scene)
+  lu.assertStrContains(select(2, support.succeeds "tumble drift fall.lua --duration 2 --methods rk4_quat"), "in doubt")
+  support.fails("tumble compare fall.lua --set x=0", 1, "not finite at the start")
 end
 
 tests["test an invariant must be a number or a vector"] = function()

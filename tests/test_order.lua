@@ -14,7 +14,7 @@ local function fit(count, law, ratio, worst)
     local dt = (ratio or 2) ^ -k
     points[k + 1] = { dt = dt, error = law(dt), floor = 1e-16, worst = worst }
   end
-  return order.fit(points)
+  return require("tumble.study.power_law").fit(points)
 end
 
 local function measured(fields) return tumble.compare(fields).methods[1] end

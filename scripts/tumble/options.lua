@@ -192,12 +192,11 @@ end
 
 ---Refuses a wrong --out or --y, before any work is done.
 ---@param args table
----@param kind string of the result
 ---@param quantities string[] what --y may be
-function options.check_outputs(args, kind, quantities)
+function options.check_outputs(args, quantities)
   for _, path in ipairs(args.out) do
-    local ok, problem = require("tumble.result").check_destination(path, kind)
-    if not ok then options.wrong(problem) end
+    local ok, problem = require("tumble.result").check_destination(path)
+    if not ok then options.wrong(tostring(problem)) end
   end
   if args.y then options.usage(input.choice, "--y", args.y, quantities) end
 end
@@ -235,7 +234,7 @@ function options.study(kind, args, fields)
   end
   fields.methods, fields.over = options.methods(args), args.over
   local measure = require "tumble.study.measure"
-  options.check_outputs(args, kind, kind == "drift" and measure.followed(fields.scene, true) or measure.quantities)
+  options.check_outputs(args, kind == "drift" and measure.followed(fields.scene, true) or measure.quantities)
   options.usage(require("tumble.study.request")[kind], fields)
   local result = require("tumble.study." .. kind)(fields)
   result.command = args.command_line

@@ -77,6 +77,7 @@ function scene.resolve(given)
   if type(given) ~= "string" then
     input.refuse("scene must be a table, a file or a built-in scene's name, got %s", input.show(given))
   end
+  ---@cast given string
   local loaded = scene.run_file(scene.locate(given))
   if type(loaded) ~= "table" then input.refuse("%s must return a scene's table, got %s", given, input.show(loaded)) end
   check(loaded, given)

@@ -103,6 +103,7 @@
 ---@field reference tumble.Reference
 ---@field quantity tumble.Motion as in a comparison
 ---@field floor tumble.Amounts as in a comparison
+---@field extent tumble.Amounts as in a comparison
 ---@field tick? number as in a comparison
 ---@field length? number what an error in position is relative to
 ---@field tolerance? number|tumble.Amounts as given; nil at a fixed step

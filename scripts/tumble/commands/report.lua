@@ -23,7 +23,7 @@ return {
       parts[i] = require("tumble.result").load(path)
     end
     local followed = parts[1].quantities and { "deformation", table.unpack(parts[1].quantities) }
-    options.check_outputs(args, parts[1].kind, followed or require("tumble.study.measure").quantities)
+    options.check_outputs(args, followed or require("tumble.study.measure").quantities)
     local scene = args.scene and require("tumble.scene").resolve(args.scene)
     local merged = require "tumble.study.merge"(parts, args.results)
     return options.deliver(args, require("tumble.result").new(merged, scene))

@@ -115,6 +115,8 @@ local common = record {
 
 local judged = record {
   over = one_of("end", "path"),
+  tick = optional(positive),
+  length = optional(positive),
   quantity = one_of(table.unpack(words.motions)),
   extent = amounts,
   floor = amounts,

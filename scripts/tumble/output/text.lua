@@ -178,7 +178,7 @@ function kinds.drift(result, add)
     if method.attitude == "matrix" then shown[#result.quantities + 1] = "deformation" end
     if method.status ~= "ok" then
       local outcome = method.status == "diverged" and "diverged after t = " .. words.short(method.reached)
-      ends[#ends + 1] = { method.label, outcome or "can't run this scene: " .. tostring(method.reason) }
+      ends[#ends + 1] = { method.label, outcome or ("can't run this scene: " .. tostring(method.reason)) }
     end
   end
   for first = 1, #shown, QUANTITIES_ACROSS do

@@ -61,12 +61,12 @@ return function(fields)
   local judge = reference.judge(problem)
   local step = reference.coarse_step(problem, judge)
   -- The start of the motion is enough to tell this problem from another.
-  local span = math.min(problem.duration, problem.scene.duration or 64 * step)
+  local span = math.min(problem.duration, problem.scene.duration or (64 * step))
   local start = reference.make(setmetatable({ duration = span }, { __index = problem }), judge)
   local study = record.begin("drift", problem, fields, judge, start) --[[@as tumble.Drift]]
 
   study.steps = problem.steps and problem.steps[1] or request.steps(problem, ladder.sensible_step(problem, judge))
-  study.dt, study.samples = problem.duration / study.steps, math.min(problem.samples, study.steps)
+  study.dt, study.samples = problem.duration / study.steps, math.min(problem.samples --[[@as integer]], study.steps)
   study.quantities, study.floor = measure.followed(problem.scene), trend.round_off(study.steps, "double")
   local survey = invariants.survey(problem, judge, step)
   study.scale, study.methods = survey.scale, {}

@@ -70,7 +70,7 @@ function invariants.track(problem, method, steps, marks)
     track.changes[name] = {}
   end
 
-  local start, first_sizes, last_sizes = nil, {}, {}
+  local start, first_sizes, last_sizes = {}, {}, {}
   track.run, track.world = trial.follow(problem, method, steps, marks, function(world, mark)
     local values, sizes = read(problem, world)
     local changes = { deformation = measure.deformation(world) }
@@ -200,7 +200,8 @@ function invariants.survey(problem, judge, step)
         local stays = judge.exact or disagreement < 1e-4 or disagreement < 0.05 and agreed[name]
         first_peak[name], agreed[name] = first_peak[name] or peak, disagreement < 0.05
         if not decided[name] then
-          conserved[name] = peak <= negligible or not stays and peak < first_peak[name] / 8
+          conserved[name] = peak <= negligible
+            or not stays and peak < math.min(first_peak[name] / 8, 1e-3 * survey.scale[name])
           decided[name] = peak <= negligible or stays
         end
         open = open or not decided[name]

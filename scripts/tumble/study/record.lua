@@ -157,9 +157,10 @@ end
 ---@param scene? tumble.Scene
 ---@return T
 function record.finish(study, scene)
-  local warnings = study.warnings
-  for _, warning in ipairs(study.reference and { poor_reference, cut_steps } or {}) do
-    warnings[#warnings + 1] = warning(study)
+  local judged = study --[[@as tumble.Comparison]]
+  local warnings = judged.warnings
+  for _, warning in ipairs(judged.reference and { poor_reference, cut_steps } or {}) do
+    warnings[#warnings + 1] = warning(judged)
   end
   require("tumble.study.session").clear()
   for _, warning in ipairs(warnings) do

@@ -122,8 +122,8 @@ function search.cheapest(attempt, start, limits)
     local close = miss and (hit.steps <= math.max(fewest, SLACK * miss.steps) or guess and hit.steps <= SLACK * guess)
     -- At long steps the error is no smooth function of them, so a much cheaper run gets a chance too.
     if close and hit.steps > 1e4 then break end
-    local steps = close and hit.steps * 2 // 3 or not miss and hit.steps / 4
-    steps = steps or not bisect and guess or math.sqrt(miss.steps * hit.steps)
+    local steps = hit.steps / 4
+    if miss then steps = close and hit.steps * 2 // 3 or not bisect and guess or math.sqrt(miss.steps * hit.steps) end
     steps = math.min(math.max(round_up(steps, limits), close and 0 or fewest), hit.steps - limits.multiple)
     local tried = attempt(steps)
     if tried.excess <= 1 then

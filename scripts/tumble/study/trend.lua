@@ -34,7 +34,9 @@ function trend.classify(changes, round_off)
   end
   local peak = math.max(table.unpack(peaks))
   if peak <= round_off then return "round-off" end
-  local stays_away = nearest > 0.2 * peak
+  -- A close encounter can throw it off late, and for good.
+  local leaps = math.abs(changes[#changes]) > math.max(0.5 * peak, 10 * peaks[1], 10 * peaks[2])
+  local stays_away = nearest > 0.2 * peak or leaps
   -- Swings that widen steadily pass through zero, and are a drift all the same. So is growth that comes late.
   -- In chaos the width of a bounded swing wanders, so it must end far wider than it began.
   local widens = peaks[4] > math.max(2.5 * peaks[1], 1.5 * peaks[2], 1.1 * peaks[3]) and peaks[3] > 1.1 * peaks[2]

@@ -57,28 +57,29 @@ end
 ---@param say fun(format: string, ...: any)
 ---@param quantity tumble.Quantity
 local function accuracy(result, say, quantity)
-  local by_steps, chosen = {}, {}
+  local by_steps, chosen = {}, { runs = {} }
   for _, method in ipairs(order.trusted(result) and result.methods or {}) do
     local first = order.first_sound(method, result)
     for i, run in ipairs(method.runs) do
       if i >= first then
-        local errors = by_steps[run.steps] or { steps = run.steps, dt = run.dt }
-        by_steps[run.steps], errors[#errors + 1] = errors, { label = method.label, error = run.error[quantity] }
-        if #errors > #chosen or #errors == #chosen and errors.steps < chosen.steps then chosen = errors end
+        local group = by_steps[run.steps] or { dt = run.dt, runs = {} }
+        by_steps[run.steps] = group
+        table.insert(group.runs, { label = method.label, error = run.error[quantity] })
+        if #group.runs > #chosen.runs or #group.runs == #chosen.runs and group.dt > chosen.dt then chosen = group end
       end
     end
   end
-  if #chosen < 2 then return end
-  local least, most = math.huge, chosen[1]
-  for _, entry in ipairs(chosen) do
+  if #chosen.runs < 2 then return end
+  local least, most = math.huge, chosen.runs[1]
+  for _, entry in ipairs(chosen.runs) do
     least, most = math.min(least, entry.error), entry.error > most.error and entry or most
   end
   -- Errors within the floor can't be told apart.
   local tie, best = math.max(1.01 * least, 10 * result.floor[quantity]), {}
-  for _, entry in ipairs(chosen) do
+  for _, entry in ipairs(chosen.runs) do
     best[#best + 1] = entry.error <= tie and entry.label or nil
   end
-  if #best == #chosen then return end
+  if #best == #chosen.runs then return end
   local from = (tie > 1.01 * least and "under %s" or "%s"):format(size(tie > 1.01 * least and tie or least))
   local sentence = "At a step of %s the %s runs from %s (%s) to %s (%s)."
   say(
