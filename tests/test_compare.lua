@@ -76,18 +76,23 @@ tests["test a caller's random numbers go on between studies"] = function()
   lu.assertNotEquals(math.random(), first)
 end
 
-tests["test a time leaves out the set-up"] = function()
+tests["test a time counts stepping, and leaves out the set-up and other programs"] = function()
   local native = require "tumble.native"
-  local clock, skipped = native.clock, 0
+  local wall, processor, worked, waited = native.clock, os.clock, 0, 0
   local function build(world)
-    skipped = skipped + 1000
+    worked = worked + 1e6
     world:add { mass = 1, velocity = { 1, 0, 0 } }
+    world:add_force(function()
+      worked, waited = worked + 10, waited + 1000
+    end)
   end
-  native.clock = function() return clock() + skipped end
+  native.clock = function() return wall() + worked + waited end
+  rawset(os, "clock", function() return processor() + worked end)
   local ok, run = pcall(first_run, with(quick, { scene = { duration = 1, build = build } }))
-  native.clock = clock
+  native.clock = wall
+  rawset(os, "clock", processor)
   assert(ok, run)
-  support.check(run.seconds < 1000, "building the scene was timed")
+  near(run.seconds, 10 * 4 * 10, 5, "the time of ten steps of four stages")
 end
 
 tests["test the reference's claimed error covers its true one"] = function()
