@@ -3,10 +3,10 @@ local native = require "tumble.native"
 
 local session = {}
 
-local QUIET_SECONDS = 1
+local QUIET_SECONDS, REDRAW_SECONDS = 1, 0.1
 local ERASE_LINE = "\r\27[K"
 
----@type { started: number, shown: boolean? }?
+---@type { started: number, shown: number? }?
 local current
 
 ---Shows what is being done, on a terminal and once the study has proved long.
@@ -16,7 +16,8 @@ function session.progress(format, ...)
   if not current then return end
   local now = native.clock()
   if now - current.started < QUIET_SECONDS or not native.isatty(io.stderr) then return end
-  current.shown = true
+  if now - (current.shown or 0) < REDRAW_SECONDS then return end
+  current.shown = now
   local line = ("tumble: %d s, %s"):format(math.floor(now - current.started), format:format(...):gsub("%c", " "))
   io.stderr:write(ERASE_LINE, line:sub(1, 79))
 end
