@@ -32,16 +32,17 @@
 #include <emmintrin.h>
 #endif
 
-/* The address sanitizer keeps every variable in memory, so there forced inlining would only multiply its checks. */
+/* The address sanitizer keeps every variable in memory, so there inlining and unrolling only multiply its checks. */
 #ifdef __SANITIZE_ADDRESS__
 #define TB_INLINE static inline __attribute__((unused))
+#define TB_UNROLL
 #else
 #define TB_INLINE static inline __attribute__((always_inline, unused))
+#define TB_UNROLL _Pragma("GCC unroll 16")
 #endif
 #define TB_OUTLINE static __attribute__((noinline, unused)) /* for what is long beside the cost of a call */
 #define TB_PURE __attribute__((const))                      /* a call is dropped where its result is not used */
 #define TB_RARELY(condition) __builtin_expect(condition, 0)
-#define TB_UNROLL _Pragma("GCC unroll 16")
 #define TB_LENGTH(array) (sizeof(array) / sizeof *(array))
 #define TB_PI 3.14159265358979323846
 
