@@ -40,7 +40,8 @@ enum { TB_BASELINE, TB_AVX2, TB_AVX512, TB_INSTRUCTION_SETS };
 
 /* ---- Parameters ---- */
 
-enum {            /* a parameter's type, and where its tb_value holds it */
+/* A parameter's type, and where its tb_value holds it. */
+enum {
   TB_NUMBER = 1,  /* number, finite */
   TB_INTEGER,     /* number */
   TB_BOOLEAN,     /* number, 0 or 1 */
@@ -55,7 +56,8 @@ enum {            /* a parameter's type, and where its tb_value holds it */
   TB_RECORDS,     /* records: `count` of them, each a run of one value for each of `fields` */
 };
 
-enum { /* a parameter's flags */
+/* A parameter's flags. */
+enum {
   TB_REQUIRED = 1,
   TB_POSITIVE = 2,    /* every number above zero; a tensor positive definite */
   TB_NONNEGATIVE = 4, /* no number below zero; a tensor positive semidefinite */
@@ -131,7 +133,8 @@ enum {
   TB_MOUNT_ROWS = 11,
 };
 
-enum {                  /* traits of loads */
+/* Traits of loads. */
+enum {
   TB_USES_VELOCITY = 1, /* they depend on velocities or rates */
   TB_CONSTANT = 2,      /* of a term: the same force in world axes and torque in held axes at all times */
   TB_PIVOTS = 4,        /* of a job: some of its bodies have a pivot */
@@ -169,7 +172,8 @@ typedef struct tb_job {
 
 enum { TB_HOLDS_QUATERNION, TB_HOLDS_MATRIX };
 
-enum {                     /* an integrator's flags */
+/* An integrator's flags. */
+enum {
   TB_SINGLE_PRECISION = 1, /* it computes in floats, which sets the floor for its measured order */
   TB_CHECKS_STATE = 2,     /* it returns TB_DIVERGED for a state that is not finite, so the host need not look */
   TB_TEMPLATE = 4,         /* not a method by itself, and not listed: scripts make methods by filling its options */
@@ -261,7 +265,8 @@ typedef struct {
   tb_row *energies; /* `potential` writes each term's here */
 } tb_terms;
 
-enum {               /* a force's flags */
+/* A force's flags. */
+enum {
   TB_EVERY_BODY = 1, /* where its arguments name no body, it has a term on each */
   TB_COUPLES_ALL = 2 /* its terms, one on each body, act on one another; each such force has its own calls */
 };
@@ -335,10 +340,14 @@ typedef struct {
 
 __attribute__((visibility("default"))) extern const tb_plugin tumble_plugin;
 
-#define TB_INTEGRATOR(record) {"tumble.integrator", 1, &(record)}
-#define TB_ENGINE(record) {"tumble.engine", 1, &(record)}
-#define TB_FORCE_LAW(record) {"tumble.force", 1, &(record)}
-#define TB_SOLID(record) {"tumble.shape", 1, &(record)}
+#define TB_INTEGRATOR(record)                                                                                          \
+  { "tumble.integrator", 1, &(record) }
+#define TB_ENGINE(record)                                                                                              \
+  { "tumble.engine", 1, &(record) }
+#define TB_FORCE_LAW(record)                                                                                           \
+  { "tumble.force", 1, &(record) }
+#define TB_SOLID(record)                                                                                               \
+  { "tumble.shape", 1, &(record) }
 
 /* TB_PLUGIN(TB_INTEGRATOR(one), TB_SOLID(another)); A file of kernels is compiled once for each instruction set, with
  * TB_ISA defined for all but the baseline, which alone exports the entry. */
