@@ -48,7 +48,7 @@ def sources(pattern):
 host = env.Clone()
 host.ParseConfig("pkg-config --cflags lua5.4")
 host.ParseConfig("pkg-config --cflags --libs jansson libedit")
-host.Append(CPPPATH=["#host"], CPPDEFINES=["_GNU_SOURCE"], CCFLAGS=["-fopenmp"], LINKFLAGS=["-fopenmp"])
+host.Append(CPPPATH=["#host"], CPPDEFINES=["_GNU_SOURCE"], CCFLAGS=["-fopenmp", "-fno-plt"], LINKFLAGS=["-fopenmp"])
 host.Append(LIBS=["dl", "m"])
 library = host.SharedObject(sources("host/core/*.c") + sources("host/lua/*.c"))
 

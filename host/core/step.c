@@ -67,10 +67,9 @@ int tb_step_world(tb_world *world, double h, int64_t steps) {
   tb_contents *now = &world->now;
   if (!world->packed && tb_pack(world) != TB_OK) return TB_NO_MEMORY;
   if (steps == 0) return TB_OK;
-  const tb_clock clock = h == now->clock.h ? now->clock : tb_clock_now(now->clock);
-  if (!(fabs(clock.epoch) + (double)(clock.steps + steps) * fabs(h) < 1e300))
+  if (!(fabs(now->clock.epoch + (double)now->clock.steps * now->clock.h) + (double)steps * fabs(h) < 1e300))
     return tb_say(world->message, "the time would overflow");
-  now->clock = clock, now->clock.h = h;
+  if (h != now->clock.h) now->clock = tb_clock_now(now->clock), now->clock.h = h;
   if (now->remembers != world->method.integrator) clear_memory(now, world->method.integrator);
 
   /* After a divergence the chunks halve, until the step that fails is found. */

@@ -52,6 +52,7 @@ typedef enum {
 /* Its user value is the library's table for it, tumble.Own. */
 typedef struct {
   tb_world core;
+  const tb_class *mark;
   tb_access access;
   bool stale;   /* the library has changes to hand over before the next step */
   bool ticking; /* the library must cut steps at ticks */

@@ -65,14 +65,18 @@ static void take_steps(lua_State *L, tb_lua_world *world, double h, int64_t step
   if (status != TB_OK) report(L, world, status);
 }
 
+/* A loop in Lua may call this for every step, so the stack is left as it is, and a world is known by its mark. */
 int tb_step_method(lua_State *L) {
-  tb_lua_world *world = tb_check_world(L, 2, TB_MAY_STEP, "step a world");
+  const bool single = lua_gettop(L) < 3 || lua_isnil(L, 3);
+  tb_lua_world *world = lua_touserdata(L, 1);
+  if (!world || lua_rawlen(L, 1) != sizeof *world || world->mark != &tb_world_class) tb_self(L, &tb_world_class, 2);
+  tb_check_access(L, world, TB_MAY_STEP, "step a world");
   const double h = tb_to_number(L, 2, TB_ARG("step", "dt"));
   if (h == 0) tb_refuse(L, TB_ARG("step", "dt"), "must not be zero");
-  const double steps = lua_isnil(L, 3) ? 1 : tb_to_number(L, 3, TB_ARG("step", "n"));
+  const double steps = single ? 1 : tb_to_number(L, 3, TB_ARG("step", "n"));
   if (steps < 0 || steps > MOST_STEPS || steps != (double)(int64_t)steps)
     tb_must_be(L, 3, TB_ARG("step", "n"), "a whole number of steps from 0 to 10^12");
-  tb_refresh(L, world);
+  if (world->stale) tb_refresh(L, world);
   if (!world->ticking || steps == 0) return take_steps(L, world, h, (int64_t)steps), 0;
   tb_push_hook(L, "step_through_ticks");
   lua_pushvalue(L, 1), lua_pushnumber(L, h), lua_pushinteger(L, (lua_Integer)steps);
