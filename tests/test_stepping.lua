@@ -196,4 +196,17 @@ T["test a blow-up stops at the last finite step"] = function()
   refuses("finite", again.step, again, 1)
 end
 
+T["test the count of evaluations repeats after a restore, when bodies take turns to need most"] = function()
+  local world, fast = tumbler "gauss4"
+  local still = world:add { mass = 1, inertia = { 1, 2, 2.5 } }
+  world:step(0.1, 10)
+  fast.body_rates, still.body_rates = still.body_rates, fast.body_rates
+  local snapshot = world:snapshot()
+  world:step(0.1, 10)
+  local count = world.evaluations
+  world:restore(snapshot)
+  world:step(0.1, 10)
+  lu.assertEquals(world.evaluations, count)
+end
+
 return T

@@ -7,7 +7,8 @@ void tb_free_layout(tb_layout *layout) {
   *layout = (tb_layout){0};
 }
 
-/* Banks the tallies, which a change of bodies would confuse, and drops the members that were removed. */
+/* Banks the tallies, which a change of bodies would confuse, and drops the members that were removed. Banking at
+ * any other time, as after a restore, would change the count: a sum of maxima is not the maximum of the sums. */
 static void compact(tb_world *world) {
   tb_contents *now = &world->now;
   now->evaluations = tb_evaluations(world);
@@ -16,7 +17,7 @@ static void compact(tb_world *world) {
     tb_put(tb_state_of(world, &now->members[k]), TB_TALLY, 0);
     if (!now->members[k].removed) now->members[kept++] = now->members[k];
   }
-  now->count = kept, now->removed = 0;
+  now->count = kept, now->removed = 0, now->regrouped = false;
 }
 
 static bool allocate(tb_packing *p) {
@@ -106,7 +107,7 @@ static void move_in(tb_packing *p, tb_blocks state) {
 int tb_pack(tb_world *world) {
   if (world->packed) return TB_OK;
   tb_free_layout(&world->layout);
-  compact(world);
+  if (world->now.regrouped) compact(world);
   tb_packing p = {.world = world};
   bool made = tb_list_terms(&p) && tb_place_islands(&p) && allocate(&p);
   if (made) describe_bodies(&p);

@@ -67,7 +67,7 @@ static bool make_room(tb_contents *now) {
 }
 
 static void note_change(tb_world *world) {
-  world->packed = false;
+  world->packed = false, world->now.regrouped = true;
   tb_forget(world);
 }
 

@@ -36,6 +36,7 @@ typedef struct {
   const tb_integrator *remembers; /* whose memory follows the attitude; NULL once that is stale */
   tb_clock clock;
   double evaluations; /* those that are no longer in the bodies' tallies */
+  bool regrouped;     /* bodies have come or gone since the tallies were last banked */
 } tb_contents;
 
 typedef struct tb_world {
