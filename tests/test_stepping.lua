@@ -209,4 +209,12 @@ T["test the count of evaluations repeats after a restore, when bodies take turns
   lu.assertEquals(world.evaluations, count)
 end
 
+T["test a tick that fails as it is added leaves no trace"] = function()
+  local world = tumbler()
+  refuses("energy of", world.every, world, 0.1, function() error("an energy of " .. world:energy()) end)
+  lu.assertEquals(world.loads, "none")
+  world:step(-0.25)
+  lu.assertEquals(world.time, -0.25)
+end
+
 return T

@@ -123,6 +123,7 @@ function ticks.add(world, own, period, call)
   own.ticks[#own.ticks + 1] = tick
   local ok, problem = pcall(fire, world, tick)
   if ok then return tick.handle end
+  native.mark(world, true) -- the host knows of the tick already, if it read the energy before it failed
   ticks.remove(own, tick.handle)
   error(problem, 0)
 end
