@@ -160,4 +160,19 @@ T["test an error names the caller's line, however deep in the library it arises"
   end
 end
 
+T["test an argument too many is refused, not dropped"] = function()
+  local world = tumble.world()
+  local a, b, x = world:add { mass = 1 }, world:add { mass = 1 }, { 1, 0, 0 }
+  local options = { orthonormalize = true }
+  refuses("set_integrator: takes no argument 2, got { ortho", world.set_integrator, world, "rk4_matrix", options)
+  refuses("remove: takes no argument 2", world.remove, world, a, b)
+  refuses("add: takes no argument 2", world.add, world, { mass = 1 }, { position = x })
+  refuses("every: takes no argument 3", world.every, world, 1, print, { start = 2 })
+  refuses("apply_impulse: takes no argument 3, got 'world'", a.apply_impulse, a, x, nil, "world")
+  refuses("point: takes no argument 2", a.point, a, x, x)
+  world:add_force(function() a:apply_force(x, x, "body") end, nil, nil)
+  refuses("apply_force: takes no argument 3", world.step, world, 1)
+  lu.assertEquals({ world.integrator, #world.bodies, a.velocity.x }, { "rk4_quat", 2, 0 })
+end
+
 return T

@@ -108,6 +108,7 @@ typedef struct {
 } action;
 
 static action read_action(lua_State *L, const char *call, const char *what, uint32_t planar_flags) {
+  tb_no_more(L, call, 2);
   const uint32_t flags = find(L, 2).world->planar ? planar_flags : 0;
   const tb_vec vector = tb_to_vec(L, 2, TB_ARG(call, what), flags);
   const bool centred = lua_isnil(L, 3);
@@ -119,6 +120,7 @@ static action read_action(lua_State *L, const char *call, const char *what, uint
 }
 
 static int point(lua_State *L) {
+  tb_no_more(L, "point", 1);
   const action a = read_action(L, "point", "the point", TB_FLAT);
   const tb_view now = tb_view_of(a.on.world, a.on.member);
   return tb_push_vec(L, tb_add(now.position, tb_rotate(now.orientation, tb_sub(a.vector, a.on.member->center))));

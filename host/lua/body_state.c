@@ -159,6 +159,7 @@ static void register_body(lua_State *L, uint64_t serial) {
 }
 
 int tb_add_body(lua_State *L) {
+  tb_no_more(L, "add", 1);
   tb_world *world = &tb_check_world(L, 1, TB_MAY_CHANGE, "add a body")->core;
   tb_check_fields(L, 2, TB_CALL("add"), fields);
   luaL_checkstack(L, FIELDS + LUA_MINSTACK, NULL);

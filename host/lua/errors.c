@@ -80,6 +80,11 @@ void tb_unknown(lua_State *L, int index, const tb_name *name, const char *what) 
   tb_refuse(L, name, name && !name->call ? "has an %s" : "%s", lua_tostring(L, -1));
 }
 
+void tb_no_more(lua_State *L, const char *call, int arguments) {
+  for (int index = arguments + 2; index <= lua_gettop(L); index++)
+    if (!lua_isnil(L, index)) tb_refuse(L, TB_CALL(call), "takes no argument %d, got %s", index - 1, tb_show(L, index));
+}
+
 void tb_check_status(lua_State *L, int status, const tb_name *name, const char *message) {
   if (status == TB_OK) return;
   if (status == TB_INTERRUPTED) tb_raise(L, status, NULL, interrupted);
@@ -108,6 +113,8 @@ static int failure(lua_State *L) {
 }
 
 static int call_through(lua_State *L) {
+  const int arguments = (int)lua_tointeger(L, lua_upvalueindex(3));
+  if (arguments > 0) tb_no_more(L, lua_tostring(L, lua_upvalueindex(2)), arguments);
   lua_pushvalue(L, lua_upvalueindex(1));
   lua_insert(L, 1);
   lua_call(L, lua_gettop(L) - 1, LUA_MULTRET);
@@ -115,8 +122,8 @@ static int call_through(lua_State *L) {
 }
 
 static int make_public(lua_State *L) {
-  lua_settop(L, 1);
-  lua_pushcclosure(L, call_through, 1);
+  lua_settop(L, 3);
+  lua_pushcclosure(L, call_through, 3);
   return 1;
 }
 

@@ -30,6 +30,9 @@ noreturn void tb_must_be(lua_State *L, int index, const tb_name *name, const cha
 /* For the key at `index`, with the nearest of the names in the list on top of the stack. */
 noreturn void tb_unknown(lua_State *L, int index, const tb_name *name, const char *what);
 
+/* Refuses anything but nil after that many arguments of a method. It would be dropped, though meant to count. */
+void tb_no_more(lua_State *L, const char *call, int arguments);
+
 /* Raises unless the status is TB_OK. */
 void tb_check_status(lua_State *L, int status, const tb_name *name, const char *message);
 

@@ -172,7 +172,7 @@ function world.restore(self, snapshot)
 end
 
 for name, method in pairs(world) do
-  native.members.world[name] = native.public(method)
+  native.members.world[name] = native.public(method, name, debug.getinfo(method, "u").nparams - 1)
 end
 
 ---@param fields? tumble.WorldFields

@@ -22,8 +22,10 @@ function native.raise(message) end
 ---Wraps a public function in a C frame, so that a tail call to it keeps the caller's line.
 ---@generic F: function
 ---@param f F
+---@param name? string of a method...
+---@param arguments? integer ...and the most that it takes, if it takes any
 ---@return F
-function native.public(f) end
+function native.public(f, name, arguments) end
 
 ---Why a step failed, given the error that it raised; nil for a mistake in the user's own Lua.
 ---@param error any
