@@ -175,4 +175,11 @@ T["test an argument too many is refused, not dropped"] = function()
   lu.assertEquals({ world.integrator, #world.bodies, a.velocity.x }, { "rk4_quat", 2, 0 })
 end
 
+T["test a body that cannot turn is refused with the value at fault"] = function()
+  local world = tumble.world()
+  local bead = tumble.shape.points { positions = { { 2, 0, 0 } }, masses = { 3 } }
+  refuses("got mat { { 0, 0, 0 }, { 0, 12, 0 }, { 0, 0, 12 } }", world.add, world, { shape = bead, pivot = {} })
+  refuses("got { 0, 7, 0 }", world.add, world, { mass = 1, body_rates = { 0, 7, 0 } })
+end
+
 return T

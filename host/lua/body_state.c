@@ -70,7 +70,7 @@ static void read_state(lua_State *L, int index, const tb_name *name, int field, 
   if (field <= VELOCITY && body->pivoted) tb_refuse(L, name, "follows from the rotation, since the body has a pivot");
   (field <= VELOCITY ? read_motion : field <= ANGLE ? read_attitude : read_rates)(L, index, name, field, planar, made);
   if (body->particle && tb_largest(made->to.rates) > 0)
-    tb_refuse(L, name, "must be zero for a particle; give the body an inertia or a shape");
+    tb_refuse(L, name, "must be zero for a particle, got %s; give the body an inertia or a shape", tb_show(L, index));
 }
 
 static void make_change(tb_world *world, const tb_member *body, const change *made) {
@@ -144,6 +144,13 @@ static void read_pivot(lua_State *L, tb_member *body, bool planar, change *made)
   body->pivoted = true, made->position = &fields[PIVOT];
 }
 
+static noreturn void refuse_inertia(lua_State *L, const tb_member *body) {
+  tb_push_mat(L, tb_turning_inertia(body, false));
+  tb_refuse(L, TB_CALL("add"), "the inertia%s must be finite and positive definite, got %s%s",
+            body->pivoted ? " about the pivot" : "", tb_show(L, -1),
+            body->pivoted ? "" : "; a mass alone makes a particle");
+}
+
 static void check_triangle_inequality(lua_State *L, const tb_member *body) {
   const tb_vec m = body->pivoted ? tb_diagonalize(tb_inertia_of(body)).moments : body->moments;
   if (2 * tb_largest(m) <= (1 + 1e-9) * (m.x + m.y + m.z)) return;
@@ -169,9 +176,7 @@ int tb_add_body(lua_State *L) {
   change made = {0};
   const tb_mat inertia = read_mass(L, &body, world->planar);
   if (GIVEN(PIVOT)) read_pivot(L, &body, world->planar, &made);
-  if (!tb_hold(&body, inertia, world->planar) || !isfinite(tb_norm1(body.moments)))
-    tb_refuse(L, TB_CALL("add"), "the inertia%s must be finite and positive definite; a mass alone makes a particle",
-              body.pivoted ? " about the pivot" : "");
+  if (!tb_hold(&body, inertia, world->planar) || !isfinite(tb_norm1(body.moments))) refuse_inertia(L, &body);
   for (int field = POSITION; field <= SPIN; field++)
     if (GIVEN(field)) read_state(L, AT(field), NAME(field), field, &body, world->planar, &made);
   if (!made.attitude) made.attitude = &fields[ORIENTATION], made.to.orientation.w = 1;

@@ -107,7 +107,7 @@ static int call_script(lua_State *L) {
   lua_pushnumber(L, step->t), lua_pushnumber(L, step->h);
   lua_pushvalue(L, 2), lua_pushcclosure(L, accelerate, 1);
   lua_call(L, 5, 1);
-  read_states(L, step, TB_KEY(NULL, "the state that step returns"));
+  read_states(L, step, TB_KEY(NULL, "the step's returned state"));
   return 0;
 }
 
