@@ -33,6 +33,8 @@ for name, rows in pairs { compare = 5 * 5, drift = 3 + 11 + 11, advise = 3, advi
         end
       end
     end
+    -- There is a replay only if this release still knows the problem by its fingerprint, as a merge must too.
+    lu.assertStrContains(s.read "again.html", 'id="recording"')
     s.succeeds(("tumble report %s %s"):format(s.quote(path(name)), s.quote(path(name))))
   end
 end
