@@ -260,4 +260,16 @@ tests["test a force that makes no sense is refused"] = function()
   support.refuses("G", force.mutual, {})
 end
 
+tests["test a damped oscillator that starts at its anchor follows its closed form"] = function()
+  local omega = math.sqrt(15 / 16)
+  local expected = math.exp(-1 / 4) * math.sin(omega) / omega
+  for _, paired in ipairs { false, true } do
+    local world, mass = tumble.world(), paired and 2 or 1 -- a reduced mass of 1
+    local a, b = world:add { mass = mass, velocity = { 1, 0, 0 } }, paired and world:add { mass = mass } or nil
+    world:add_force(force.spring { a = a, b = b, anchor = not b and { 0, 0, 0 } or nil, stiffness = 1, damping = 0.5 })
+    world:step(0.01, 100)
+    support.near(a.position.x - (b and b.position.x or 0), expected, 1e-9)
+  end
+end
+
 return tests

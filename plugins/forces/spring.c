@@ -55,6 +55,18 @@ TB_INLINE tb_vec moment(const double *data, const tb_motion *end, int e, tb_vec 
   return has_arm(data, e) ? tb_force_at(&end[e], d, arm(data, e)).torque : (tb_vec){0};
 }
 
+/* Points that meet are about to part along their relative velocity, so that is the line of the damping. Without it an
+ * oscillator that starts at its anchor would bring every method down to first order. */
+TB_INLINE void damp_where_points_meet(tb_mask meet, const double *data, const tb_motion *end, tb_load *load) {
+  tb_vec velocity[2];
+  for (int e = 0; e < 2; e++) velocity[e] = tb_add(end[e].v, tb_rotate(end[e].q, tb_cross(end[e].w, arm(data, e))));
+  for (int e = 0; e < 2; e++) {
+    const tb_vec force = tb_scale(tb_get(data, C), tb_sub(velocity[1 - e], velocity[e]));
+    load[e].force = tb_select_vec(meet, force, load[e].force);
+    load[e].torque = tb_select_vec(meet, moment(data, end, e, force), load[e].torque);
+  }
+}
+
 TB_INLINE void law(const tb_terms *terms, const double *data, const tb_motion *end, tb_load *load) {
   const tb_vec d = separation(data, end);
   const tb_real distance = tb_sqrt(tb_dot(d, d));
@@ -68,6 +80,8 @@ TB_INLINE void law(const tb_terms *terms, const double *data, const tb_motion *e
   const tb_real pull = tension * inverse;
   load[0] = (tb_load){tb_scale(pull, d), tb_scale(pull, moment_a)};
   load[1] = (tb_load){tb_negate(load[0].force), tb_scale(-pull, moment_b)};
+  if (terms->traits & TB_USES_VELOCITY && TB_RARELY(tb_any(distance == 0)))
+    damp_where_points_meet(distance == 0, data, end, load);
 }
 
 TB_INLINE tb_real potential(const tb_terms *terms, const double *data, const tb_motion *end) {
