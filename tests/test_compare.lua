@@ -155,4 +155,19 @@ tests["test bad arguments are refused by name"] = function()
   refuses("test_compare.lua:", function() tumble.compare(with(quick, { seed = 0.5 })) end)
 end
 
+tests["test a scene may not take steps or choose the method"] = function()
+  local function swap_and_back(world)
+    world:every(0.5, function(t)
+      if t > 0 then world:set_integrator(t == 0.5 and "euler_quat" or "rk4_quat") end
+    end)
+  end
+  for word, meddle in pairs { ["stepped"] = function(world) world:step(0.1) end, ["a tick"] = swap_and_back } do
+    local function build(world)
+      world:add { mass = 1, velocity = { 1, 0, 0 } }
+      meddle(world)
+    end
+    refuses(word, tumble.compare, with(quick, { scene = { duration = 2, build = build } }))
+  end
+end
+
 return tests

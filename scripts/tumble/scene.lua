@@ -140,6 +140,9 @@ function scene.build(resolved, method, changes, seed)
   local world = require("tumble").world { integrator = method, gravity = resolved.gravity, planar = resolved.planar }
   math.randomseed(seed or 1)
   resolved.build(world, scene.params(resolved, changes))
+  if world.time ~= 0 or world.evaluations > 0 then
+    input.refuse "the scene's build stepped the world, so it would be another problem for each method"
+  end
   return world
 end
 

@@ -1,5 +1,5 @@
 ---@meta
--- What the studies return: plain data in format 1, which every later release reads. docs/studies.md defines the numbers.
+-- What studies return: plain data in format 1, which every later release reads. docs/studies.md defines the numbers.
 
 ---@alias tumble.Motion "position"|"velocity"|"orientation"|"angular_velocity"
 ---@alias tumble.Quantity tumble.Motion|"energy"|"angular_momentum"|"deformation"
@@ -43,7 +43,7 @@
 ---@field language "C"|"Lua" the times of a method in Lua are not comparable with the others
 ---@field precision "double"|"single"
 ---@field attitude "quat"|"matrix"
----@field claimed_order? number the one that applies to this scene; math.huge for an exact method, nil if none is claimed
+---@field claimed_order? number the one that applies to this scene; math.huge if exact, nil if none is claimed
 
 ---@class tumble.Run
 ---@field dt number the step really used

@@ -48,6 +48,8 @@ function trial.follow(problem, method, steps, marks, visit)
   local dt, done = problem.duration / steps, 0
   local run = { dt = dt, steps = steps, status = "ok", seconds = 0.0 }
   local ok, failure = pcall(world.step, world, dt, 0)
+  local own = native.own(world, "read", "read it")
+  local in_use = own.method
   for _, mark in ipairs(marks) do
     session.progress("%s, step %d of %d", method.label, done, steps)
     local used, started = os.clock(), native.clock()
@@ -57,6 +59,7 @@ function trial.follow(problem, method, steps, marks, visit)
     -- The processor's clock leaves out the time that other programs took; the wall's resolves a short call.
     local seconds = math.min(native.clock() - started, os.clock() - used + CLOCK_TICK)
     run.seconds, done = run.seconds + seconds, mark
+    if own.method ~= in_use then input.refuse "a tick of the scene set the integrator, but a study chooses that" end
     if not ok then
       local status = native.failure(failure)
       if not status or status == "interrupted" then error(failure, 0) end
