@@ -55,33 +55,32 @@ TB_INLINE tb_vec moment(const double *data, const tb_motion *end, int e, tb_vec 
   return has_arm(data, e) ? tb_force_at(&end[e], d, arm(data, e)).torque : (tb_vec){0};
 }
 
-/* Points that meet are about to part along their relative velocity, so that is the line of the damping. Without it an
- * oscillator that starts at its anchor would bring every method down to first order. */
-TB_INLINE void damp_where_points_meet(tb_mask meet, const double *data, const tb_motion *end, tb_load *load) {
-  tb_vec velocity[2];
-  for (int e = 0; e < 2; e++) velocity[e] = tb_add(end[e].v, tb_rotate(end[e].q, tb_cross(end[e].w, arm(data, e))));
-  for (int e = 0; e < 2; e++) {
-    const tb_vec force = tb_scale(tb_get(data, C), tb_sub(velocity[1 - e], velocity[e]));
-    load[e].force = tb_select_vec(meet, force, load[e].force);
-    load[e].torque = tb_select_vec(meet, moment(data, end, e, force), load[e].torque);
+TB_INLINE tb_vec point_velocity(const double *data, const tb_motion *end, int e) {
+  return tb_add(end[e].v, tb_rotate(end[e].q, tb_cross(end[e].w, arm(data, e))));
+}
+
+/* The force on a is pull * d. Points that meet define no line, but are about to part along their relative velocity, so
+ * that takes the place of d. Otherwise a damped oscillator that starts at its anchor would cost every method its order.
+ */
+TB_INLINE void act(bool damped, const double *data, const tb_motion *end, tb_load *load) {
+  tb_vec d = separation(data, end);
+  const tb_real distance = tb_sqrt(tb_dot(d, d)), inverse = tb_select(distance == 0, 0, 1 / distance);
+  if (damped && TB_RARELY(tb_any(distance == 0)))
+    d = tb_select_vec(distance == 0, tb_sub(point_velocity(data, end, 1), point_velocity(data, end, 0)), d);
+  const tb_vec moment_a = moment(data, end, 0, d), moment_b = moment(data, end, 1, d);
+  const tb_real tension = tb_get(data, K) * (distance - tb_get(data, REST));
+  tb_real pull = tension * inverse;
+  if (damped) {
+    const tb_real spin = tb_dot(moment_b, end[1].w) - tb_dot(moment_a, end[0].w);
+    const tb_real stretching = tb_dot(d, tb_sub(end[1].v, end[0].v)) + spin;
+    pull = tb_select(distance == 0, tb_get(data, C), tb_fma(tb_get(data, C) * stretching, inverse, tension) * inverse);
   }
+  load[0] = (tb_load){tb_scale(pull, d), tb_scale(pull, moment_a)};
+  load[1] = (tb_load){tb_negate(load[0].force), tb_scale(-pull, moment_b)};
 }
 
 TB_INLINE void law(const tb_terms *terms, const double *data, const tb_motion *end, tb_load *load) {
-  const tb_vec d = separation(data, end);
-  const tb_real distance = tb_sqrt(tb_dot(d, d));
-  const tb_real inverse = tb_select(distance == 0, 0, 1 / distance); /* points that meet define no line */
-  const tb_vec moment_a = moment(data, end, 0, d), moment_b = moment(data, end, 1, d);
-  tb_real tension = tb_get(data, K) * (distance - tb_get(data, REST));
-  if (terms->traits & TB_USES_VELOCITY) {
-    const tb_real spin = tb_dot(moment_b, end[1].w) - tb_dot(moment_a, end[0].w);
-    tension = tb_fma(tb_get(data, C) * (tb_dot(d, tb_sub(end[1].v, end[0].v)) + spin), inverse, tension);
-  }
-  const tb_real pull = tension * inverse;
-  load[0] = (tb_load){tb_scale(pull, d), tb_scale(pull, moment_a)};
-  load[1] = (tb_load){tb_negate(load[0].force), tb_scale(-pull, moment_b)};
-  if (terms->traits & TB_USES_VELOCITY && TB_RARELY(tb_any(distance == 0)))
-    damp_where_points_meet(distance == 0, data, end, load);
+  terms->traits &TB_USES_VELOCITY ? act(true, data, end, load) : act(false, data, end, load);
 }
 
 TB_INLINE tb_real potential(const tb_terms *terms, const double *data, const tb_motion *end) {

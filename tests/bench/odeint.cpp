@@ -2,7 +2,7 @@
 // With -DLANES=8 each of its numbers is a vector of eight bodies.
 //   odeint BODIES STEPS
 #include <array>
-#include <boost/numeric/odeint/stepper/runge_kutta4.hpp>
+#include <boost/numeric/odeint/stepper/runge_kutta4_classic.hpp>
 #include <chrono>
 #include <cmath>
 #include <cstdio>
@@ -55,7 +55,7 @@ int main(int count, char **words) {
   Body tumbler = {{}, {zero - 0.5, zero + 0.75, zero - 0.4}};
   tumbler.y[W] += 1, tumbler.y[W + 1] += 0.5, tumbler.y[W + 2] += 1.5, tumbler.y[Q] += 1;
   std::vector<Body> bodies(std::strtoul(words[1], nullptr, 10) / LANES, tumbler);
-  boost::numeric::odeint::runge_kutta4<State> stepper;
+  boost::numeric::odeint::runge_kutta4_classic<State> stepper;
 
   const auto start = std::chrono::steady_clock::now();
   for (long step = 0; step < steps; step++) {
