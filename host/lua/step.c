@@ -69,7 +69,8 @@ static void take_steps(lua_State *L, tb_lua_world *world, double h, int64_t step
 int tb_step_method(lua_State *L) {
   const bool single = lua_gettop(L) < 3 || lua_isnil(L, 3);
   tb_lua_world *world = lua_touserdata(L, 1);
-  if (!world || lua_rawlen(L, 1) != sizeof *world || world->mark != &tb_world_class) tb_self(L, &tb_world_class, 2);
+  if (!world || lua_rawlen(L, 1) != sizeof *world || world->mark != &tb_world_class)
+    world = tb_self(L, &tb_world_class, 2);
   tb_check_access(L, world, TB_MAY_STEP, "step a world");
   const double h = tb_to_number(L, 2, TB_ARG("step", "dt"));
   if (h == 0) tb_refuse(L, TB_ARG("step", "dt"), "must not be zero");
