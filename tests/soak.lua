@@ -1,4 +1,4 @@
--- A long session: steps, swaps, reloads and restores. Memory must level off, and no temporary file may be left.
+-- Long use: steps, swaps, reloads and restores. Memory must level off, and no temporary file may be left.
 --   TMPDIR=$(mktemp -d) build/tumble tests/soak.lua [ROUNDS]     Each round is a million body-steps.
 local native, tumble = require "tumble.native", require "tumble"
 
