@@ -94,7 +94,8 @@ end
 
 T["test a locale with a decimal comma changes no result"] = function()
   s.write("comma.def", 'LC_NUMERIC\ndecimal_point ","\nthousands_sep ""\ngrouping -1\nEND LC_NUMERIC\n')
-  s.shell "localedef -c -i comma.def ./comma"
+  s.write("ascii.map", "<code_set_name> ANSI_X3.4-1968\nCHARMAP\n<U0000>..<U007F> \\x00\nEND CHARMAP\n")
+  s.shell "localedef -c -f ./ascii.map -i comma.def ./comma" -- it warns of the categories that are left out
   s.write("coin.lua", scene)
   s.write("corner.obj", "v 0 0 0\nv 1.5 0 0\nv 0 2.5 0\nv 0 0 0.5\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n")
   s.succeeds "tumble compare coin.lua --out coin.json"
