@@ -30,7 +30,7 @@ for _, word in ipairs(arg) do
   end
 end
 if #topics == 0 then
-  for i, path in ipairs(native.glob(here:gsub("[%[%]*?\\]", "\\%0") .. "/test_*.lua")) do
+  for i, path in ipairs(native.glob(here, "/test_*.lua")) do
     topics[i] = path:match "/test_([^/]*)%.lua$"
   end
 end

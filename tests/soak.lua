@@ -33,7 +33,7 @@ for round = 1, rounds do
   if round == warm_up then settled = resident_bytes() end
 end
 
-local growth, left = resident_bytes() - settled, #native.glob(temporary .. "/*")
+local growth, left = resident_bytes() - settled, #native.glob(temporary, "/*")
 print(
   ("%d rounds; memory grew by %d kB after the first %d; %d files left"):format(rounds, growth // 1024, warm_up, left)
 )

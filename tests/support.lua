@@ -1,11 +1,15 @@
 -- What the tests share: comparisons, files and the shell.
 local lu = require "luaunit"
 local native = require "tumble.native"
+local tumble = require "tumble"
 
 local support = {}
 
 support.root = assert(native.realpath(debug.getinfo(1, "S").source:match "^@(.*)/[^/]*$" .. "/.."))
 support.program = native.home .. "/tumble"
+
+-- A sanitizer reserves terabytes of addresses, so it cannot start under a cap on them.
+support.sanitized = support.program:find "/sanitize/" ~= nil
 
 function support.check(holds, format, ...)
   if not holds then lu.fail(format:format(...)) end
@@ -63,6 +67,15 @@ function support.bits(world)
     end
   end
   return table.concat(numbers, "\n")
+end
+
+-- The records of tumble.list that come with tumble, without those that other tests have loaded or defined.
+function support.shipped(kind)
+  local records = {}
+  for _, record in ipairs(tumble.list(kind)) do
+    if record.path and record.path:find(tumble.paths.plugins, 1, true) == 1 then table.insert(records, record) end
+  end
+  return records
 end
 
 function support.read(path)

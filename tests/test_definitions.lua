@@ -67,8 +67,8 @@ end
 
 local function shipped(kind)
   local records = {}
-  for _, record in ipairs(tumble.list(kind)) do
-    if record.path and record.path:find(tumble.paths.plugins, 1, true) == 1 then records[record.name] = record end
+  for _, record in ipairs(support.shipped(kind)) do
+    records[record.name] = record
   end
   return records
 end

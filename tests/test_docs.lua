@@ -2,7 +2,7 @@
 local native, s = require "tumble.native", require "support"
 local T = {}
 
-local pages = native.glob(s.root:gsub("[%[%]*?\\]", "\\%0") .. "/docs/*.md")
+local pages = native.glob(s.root, "/docs/*.md")
 table.insert(pages, s.root .. "/README.md")
 
 for _, path in ipairs(pages) do

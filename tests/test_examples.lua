@@ -113,7 +113,7 @@ local paths = {}
 for name in pairs(claims) do
   paths[folder .. name .. ".lua"] = name
 end
-for _, path in ipairs(native.glob(folder:gsub("[%[%]*?\\]", "\\%0") .. "*.lua")) do
+for _, path in ipairs(native.glob(folder, "*.lua")) do
   paths[path] = path:match "([^/]*)%.lua$"
 end
 

@@ -2,9 +2,6 @@ local lu, tumble, s = require "luaunit", require "tumble", require "support"
 local refuses = s.refuses
 local T = {}
 
--- A sanitizer reserves terabytes of addresses, so it cannot start under a cap on them.
-local sanitized = s.program:find "/sanitize/"
-
 T["test random calls crash nothing, and those that are refused change nothing"] = function()
   for seed = 1, 2 do
     local output = s.succeeds(("tumble %s 10000 %d"):format(s.quote(s.root .. "/tests/fuzz.lua"), seed))
@@ -47,7 +44,7 @@ T["test a finaliser that brings a world back finds it closed"] = function()
   refuses("removed", function() return back.body.position end)
 end
 
-if not sanitized then
+if not s.sanitized then
   T["test running out of memory is an error that loses nothing"] = function()
     s.write(
       "greedy.lua",

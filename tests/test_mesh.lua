@@ -146,11 +146,11 @@ end
 tests["test a star of many corners has its volume in every format"] = function()
   local n, points = 3000, {}
   for i = 1, n do
-    points[i] = { (2 + i % 2 / 8) * math.cos(2 * math.pi * i / n), (2 + i % 2 / 8) * math.sin(2 * math.pi * i / n) }
+    points[i] = { (1 + i % 2) * math.cos(2 * math.pi * i / n), (1 + i % 2) * math.sin(2 * math.pi * i / n) }
   end
   local star = files.prism(points)
   for name, write in pairs { ["star.obj"] = obj, ["star.stl"] = files.text_stl, ["star.glb"] = files.glb } do
-    near(read(name, write(star)).volume, 2 * 2.125 * n * math.sin(2 * math.pi / n), 1e-5, name)
+    near(read(name, write(star)).volume, 2 * n * math.sin(2 * math.pi / n), 1e-5, name)
   end
 end
 
@@ -265,7 +265,7 @@ tests["test a file that brings the reader down is an error, and the next file is
   table.insert(chain, { mesh = 0 })
   support.write("deep.glb", files.glb(BRICK, chain))
   support.write("brick.obj", OBJ)
-  local script = [[ulimit -s 1024; tumble -e '
+  local script = [[ulimit -s 1024 && tumble -e '
     print(pcall(tumble.shape.mesh, { file = "deep.glb", mass = 1 }))
     print(tumble.shape.mesh { file = "brick.obj", mass = 1 }.center.z)']]
   lu.assertStrMatches(support.succeeds(script), "false.*reader crashed.*\n3.5\n")
@@ -283,9 +283,8 @@ tests["test what is no mesh file, or too large a one, is refused unread"] = func
   } do
     refuses(word, tumble.shape.mesh, { file = name, mass = 1 })
   end
-  -- The sanitizers reserve terabytes of addresses, so their build gets the cap on time alone.
-  local cap = support.read("/proc/self/maps"):find "libasan" and "" or "ulimit -v 200000;"
-  support.fails(cap .. "ulimit -t 2; tumble inertia huge.stl --mass 1", 1, "1 GiB")
+  local cap = support.sanitized and "" or "ulimit -v 200000 && "
+  support.fails(cap .. "ulimit -t 2 && tumble inertia huge.stl --mass 1", 1, "1 GiB")
   os.remove "huge.stl"
 end
 

@@ -76,10 +76,8 @@ tests["test the manual lists every method, with its orders"] = function()
   for name, claims in pairs(library) do
     listed[name] = { claims.order, claims.free_order }
   end
-  for _, record in ipairs(tumble.list "integrators") do
-    if record.path and record.path:find "/plugins/[%w_]+%.so$" then
-      shipped[record.name] = { record.order, record.free_order }
-    end
+  for _, record in ipairs(support.shipped "integrators") do
+    shipped[record.name] = { record.order, record.free_order }
   end
   lu.assertEquals(listed, shipped)
 end

@@ -149,7 +149,7 @@ tests["test removing one shared object removes what it provides and nothing else
   )
   local all = support.succeeds(home .. "/tumble listing.lua")
   lu.assertStrContains(all, "rk4.so\trk4_matrix\n")
-  for _, path in ipairs(native.glob(home .. "/plugins/*.so")) do
+  for _, path in ipairs(native.glob(home, "/plugins/*.so")) do
     local rest = ("\n" .. all):gsub("\n" .. path:match "[^/]*$" .. "\t[^\n]*", ""):sub(2)
     assert(os.rename(path, "aside"))
     lu.assertEquals({ support.succeeds(home .. "/tumble listing.lua") }, { rest, "" })

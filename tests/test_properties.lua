@@ -9,8 +9,8 @@ local function any_turn() return quat.exp(3 * any_vector()) end
 
 local function shipped_methods()
   local names = {}
-  for _, record in ipairs(tumble.list "integrators") do
-    if record.path and record.path:find(tumble.paths.plugins, 1, true) then table.insert(names, record.name) end
+  for _, record in ipairs(s.shipped "integrators") do
+    table.insert(names, record.name)
   end
   return names
 end

@@ -23,7 +23,7 @@ bool tb_hold(tb_member *body, tb_mat inertia, bool planar) {
     body->moments = (tb_vec){turning.z.z, turning.z.z, turning.z.z};
     return turning.z.z > TB_NEGLIGIBLE_MOMENT * tb_largest_entry(turning);
   }
-  const bool diagonal = turning.x.y == 0 && turning.y.z == 0 && turning.z.x == 0;
+  const bool diagonal = tb_is_diagonal(turning);
   const tb_principal principal = diagonal ? tb_diagonalize(turning) : tb_ascending(tb_diagonalize(turning));
   body->moments = principal.moments;
   if (!diagonal) body->frame = tb_nearest(principal.axes);

@@ -21,9 +21,7 @@ typedef struct {
 
 static body find(lua_State *L, int arguments) {
   tb_lua_body *handle = tb_self(L, &tb_body_class, arguments);
-  const tb_member *member = tb_member_behind(handle);
-  if (!member) tb_refuse(L, NULL, "the body has been removed from its world");
-  return (body){&handle->world->core, member};
+  return (body){&handle->world->core, tb_check_member(L, handle)};
 }
 
 static tb_view view(lua_State *L) {

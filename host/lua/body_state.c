@@ -85,21 +85,15 @@ static void make_change(tb_world *world, const tb_member *body, const change *ma
   tb_forget(world);
 }
 
-static const tb_member *member_of(lua_State *L, tb_lua_body *handle) {
-  const tb_member *body = tb_member_behind(handle);
-  if (!body) tb_refuse(L, NULL, "the body has been removed from its world");
-  return body;
-}
-
 int tb_assign_state(lua_State *L) {
   tb_lua_body *handle = tb_self(L, &tb_body_class, 2);
   tb_check_access(L, handle->world, TB_MAY_CHANGE, "change a body");
   int field = 0;
   while (strcmp(fields[field].name, lua_tostring(L, 2)) != 0) field++;
-  const tb_member body = *member_of(L, handle);
+  const tb_member body = *tb_check_member(L, handle);
   change made = {0};
   read_state(L, 3, TB_KEY(NULL, fields[field].name), field, &body, handle->world->core.planar, &made);
-  make_change(&handle->world->core, member_of(L, handle), &made);
+  make_change(&handle->world->core, tb_check_member(L, handle), &made);
   return 0;
 }
 

@@ -76,6 +76,12 @@ static inline tb_member *tb_member_behind(tb_lua_body *body) {
   return tb_find_member(&body->world->core, body->serial, &body->hint);
 }
 
+static inline const tb_member *tb_check_member(lua_State *L, tb_lua_body *body) {
+  const tb_member *member = tb_member_behind(body);
+  if (!member) tb_refuse(L, NULL, "the body has been removed from its world");
+  return member;
+}
+
 /* world.c. The world at index 1, if a script may do that much to it. `action` is for the error: "add a body". */
 tb_lua_world *tb_check_world(lua_State *L, int arguments, tb_access need, const char *action);
 void tb_check_access(lua_State *L, const tb_lua_world *world, tb_access need, const char *action);

@@ -21,7 +21,7 @@ static int rotate(lua_State *L) {
   const tb_mat r = tb_to_mat(L, 2, name);
   const tb_mat strain = tb_madd_mat(tb_compose(r, tb_transpose(r)), -1, tb_diagonal((tb_vec){1, 1, 1}));
   const double deformation = tb_norm1(strain.x) + tb_norm1(strain.y) + tb_norm1(strain.z);
-  if (!(deformation < DEFORMATION) || tb_dot(r.x, tb_cross(r.y, r.z)) < 0) tb_must_be(L, 2, name, "a rotation matrix");
+  if (!(deformation < DEFORMATION) || tb_determinant(r) < 0) tb_must_be(L, 2, name, "a rotation matrix");
   return tb_push_mat(L, tb_rotate_inertia(inertia, deformation < 1e-14 ? r : tb_matrix(tb_nearest(r))));
 }
 

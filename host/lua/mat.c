@@ -27,20 +27,15 @@ static int multiply(lua_State *L) {
   return tb_push_vec(L, tb_apply(m, tb_to_vec(L, 2, factor, TB_FLAT)));
 }
 
-static tb_vec over(tb_vec a, double divisor) { return (tb_vec){a.x / divisor, a.y / divisor, a.z / divisor}; }
-
 static int divide(lua_State *L) {
-  const double divisor = tb_to_number(L, 2, TB_KEY(NULL, "a divisor"));
-  if (divisor == 0) tb_raise(L, TB_DIVERGED, NULL, "a mat divided by zero is not finite");
+  const double divisor = tb_to_divisor(L, 2, &tb_mat_class);
   const tb_mat m = self(L);
-  return tb_push_mat(L, (tb_mat){over(m.x, divisor), over(m.y, divisor), over(m.z, divisor)});
+  return tb_push_mat(L, (tb_mat){tb_over(m.x, divisor), tb_over(m.y, divisor), tb_over(m.z, divisor)});
 }
-
-static bool same(tb_vec a, tb_vec b) { return a.x == b.x && a.y == b.y && a.z == b.z; }
 
 static int equal(lua_State *L) {
   const tb_mat *a = tb_test(L, 1, &tb_mat_class), *b = tb_test(L, 2, &tb_mat_class);
-  return lua_pushboolean(L, a && b && same(a->x, b->x) && same(a->y, b->y) && same(a->z, b->z)), 1;
+  return lua_pushboolean(L, a && b && tb_same(a->x, b->x) && tb_same(a->y, b->y) && tb_same(a->z, b->z)), 1;
 }
 
 static int to_string(lua_State *L) {
@@ -51,11 +46,7 @@ static int to_string(lua_State *L) {
 }
 
 static int transpose(lua_State *L) { return tb_push_mat(L, tb_transpose(self(L))); }
-
-static int det(lua_State *L) {
-  const tb_mat m = self(L);
-  return tb_push_number(L, tb_dot(m.x, tb_cross(m.y, m.z)));
-}
+static int det(lua_State *L) { return tb_push_number(L, tb_determinant(self(L))); }
 
 static int trace(lua_State *L) {
   const tb_mat m = self(L);
@@ -73,11 +64,11 @@ static double determinant_terms(tb_mat m) {
 static int inverse(lua_State *L) {
   const tb_mat m = self(L);
   const tb_vec size = {exp2(logb(tb_largest(m.x))), exp2(logb(tb_largest(m.y))), exp2(logb(tb_largest(m.z)))};
-  const tb_mat s = {over(m.x, size.x), over(m.y, size.y), over(m.z, size.z)};
-  const double d = tb_dot(s.x, tb_cross(s.y, s.z));
+  const tb_mat s = {tb_over(m.x, size.x), tb_over(m.y, size.y), tb_over(m.z, size.z)};
+  const double d = tb_determinant(s);
   if (!(fabs(d) > 1e-15 * determinant_terms(s))) tb_refuse(L, TB_CALL("inverse"), "%s is singular", tb_show(L, 1));
-  const tb_mat columns = {over(tb_cross(s.y, s.z), d * size.x), over(tb_cross(s.z, s.x), d * size.y),
-                          over(tb_cross(s.x, s.y), d * size.z)};
+  const tb_mat columns = {tb_over(tb_cross(s.y, s.z), d * size.x), tb_over(tb_cross(s.z, s.x), d * size.y),
+                          tb_over(tb_cross(s.x, s.y), d * size.z)};
   return tb_push_mat(L, tb_transpose(columns));
 }
 

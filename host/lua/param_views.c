@@ -83,6 +83,11 @@ void tb_push_arguments(lua_State *L, const tb_param *params, const tb_value *val
     if (values[k].given) push_value(L, &params[k], &values[k], anchors), lua_setfield(L, -2, params[k].name);
 }
 
+void tb_push_choices(lua_State *L, const char *const *choices) {
+  lua_newtable(L);
+  for (size_t k = 0; choices[k]; k++) lua_pushstring(L, choices[k]), lua_rawseti(L, -2, (lua_Integer)k + 1);
+}
+
 static void describe(lua_State *L, const tb_param *param) {
   lua_newtable(L);
   lua_pushstring(L, param->name), lua_setfield(L, -2, "name");
@@ -99,11 +104,7 @@ static void describe(lua_State *L, const tb_param *param) {
   if (param->length) lua_pushinteger(L, (lua_Integer)param->length), lua_setfield(L, -2, "length");
   if (param->width) lua_pushinteger(L, (lua_Integer)param->width), lua_setfield(L, -2, "width");
   if (param->type == TB_RECORDS) tb_push_params(L, param->fields), lua_setfield(L, -2, "fields");
-  if (param->type != TB_CHOICE) return;
-  lua_newtable(L);
-  for (size_t k = 0; param->choices[k]; k++)
-    lua_pushstring(L, param->choices[k]), lua_rawseti(L, -2, (lua_Integer)k + 1);
-  lua_setfield(L, -2, "choices");
+  if (param->type == TB_CHOICE) tb_push_choices(L, param->choices), lua_setfield(L, -2, "choices");
 }
 
 void tb_push_params(lua_State *L, const tb_param *params) {

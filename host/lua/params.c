@@ -49,8 +49,7 @@ static double bounded(lua_State *L, const tb_name *name, const tb_param *param, 
 static double read_choice(lua_State *L, const tb_name *name, const char *const *choices) {
   for (size_t k = 0; choices[k]; k++)
     if (is_text(L, -1, choices[k])) return (double)k;
-  lua_newtable(L);
-  for (size_t k = 0; choices[k]; k++) lua_pushstring(L, choices[k]), lua_rawseti(L, -2, (lua_Integer)k + 1);
+  tb_push_choices(L, choices);
   tb_unknown(L, -2, name, "value");
 }
 

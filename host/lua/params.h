@@ -26,6 +26,9 @@ void tb_read_params(lua_State *L, int index, const tb_name *name, const tb_param
 /* What is wrong with a table that a plugin brings, or NULL. */
 const char *tb_fault_in_params(const tb_param *params, int bodies_allowed);
 
+/* Pushes a list of the strings before the NULL. */
+void tb_push_choices(lua_State *L, const char *const *choices);
+
 /* Pushes a list of tumble.Param. */
 void tb_push_params(lua_State *L, const tb_param *params);
 

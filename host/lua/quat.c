@@ -34,7 +34,7 @@ static int exponential(lua_State *L) {
 static int from_matrix(lua_State *L) {
   const tb_name *name = TB_ARG("from_matrix", "the matrix");
   const tb_mat given = tb_to_mat(L, 1, name), m = tb_scale_mat(1 / tb_largest_entry(given), given);
-  if (!(tb_dot(m.x, tb_cross(m.y, m.z)) > 0)) tb_must_be(L, 1, name, "near a rotation, with a positive determinant");
+  if (!(tb_determinant(m) > 0)) tb_must_be(L, 1, name, "near a rotation, with a positive determinant");
   return tb_push_quat(L, tb_nearest(m));
 }
 
@@ -57,15 +57,14 @@ static int multiply(lua_State *L) {
 }
 
 static int divide(lua_State *L) {
-  const double d = tb_to_number(L, 2, TB_KEY(NULL, "a divisor"));
-  if (d == 0) tb_raise(L, TB_DIVERGED, NULL, "a quat divided by zero is not finite");
+  const double d = tb_to_divisor(L, 2, &tb_quat_class);
   const tb_quat q = self(L, 0);
-  return tb_push_quat(L, (tb_quat){q.w / d, {q.v.x / d, q.v.y / d, q.v.z / d}});
+  return tb_push_quat(L, (tb_quat){q.w / d, tb_over(q.v, d)});
 }
 
 static int equal(lua_State *L) {
   const tb_quat *a = tb_test(L, 1, &tb_quat_class), *b = tb_test(L, 2, &tb_quat_class);
-  return lua_pushboolean(L, a && b && a->w == b->w && a->v.x == b->v.x && a->v.y == b->v.y && a->v.z == b->v.z), 1;
+  return lua_pushboolean(L, a && b && a->w == b->w && tb_same(a->v, b->v)), 1;
 }
 
 static int to_string(lua_State *L) {

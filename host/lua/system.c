@@ -6,6 +6,7 @@
 #include <limits.h>
 #include <link.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -29,9 +30,17 @@ static int list_paths(lua_State *L) {
   return 1;
 }
 
+/* native.glob(start, pattern). The start is a path as users name it, so its wildcards are escaped. */
 static int match_paths(lua_State *L) {
+  const char *start = luaL_checkstring(L, 1), *pattern = luaL_checkstring(L, 2);
+  luaL_Buffer whole;
+  for (luaL_buffinit(L, &whole); *start; start++) {
+    if (strchr("[]*?\\", *start)) luaL_addchar(&whole, '\\');
+    luaL_addchar(&whole, *start);
+  }
+  luaL_addstring(&whole, pattern), luaL_pushresult(&whole);
   glob_t found = {0};
-  if (glob(luaL_checkstring(L, 1), 0, NULL, &found) == GLOB_NOSPACE) return luaL_error(L, "not enough memory");
+  if (glob(lua_tostring(L, -1), 0, NULL, &found) == GLOB_NOSPACE) return luaL_error(L, "not enough memory");
   lua_pushcfunction(L, list_paths), lua_pushlightuserdata(L, &found);
   const int status = lua_pcall(L, 1, 1, 0);
   globfree(&found);

@@ -35,6 +35,12 @@ double tb_to_number(lua_State *L, int index, const tb_name *name) {
   return number;
 }
 
+double tb_to_divisor(lua_State *L, int index, const tb_class *dividend) {
+  const double divisor = tb_to_number(L, index, TB_KEY(NULL, "a divisor"));
+  if (divisor == 0) tb_raise(L, TB_DIVERGED, NULL, "a %s divided by zero is not finite", dividend->name);
+  return divisor;
+}
+
 static lua_Integer count_keys(lua_State *L, int index) {
   lua_Integer count = 0;
   for (lua_pushnil(L); lua_next(L, index); lua_pop(L, 1)) count++;
@@ -81,9 +87,8 @@ tb_vec tb_to_direction(lua_State *L, int index, const tb_name *name) {
   const tb_vec a = tb_to_vec(L, index, name, 0);
   const double largest = tb_largest(a);
   if (largest == 0) tb_refuse(L, name, "must not be zero, since that has no direction");
-  const tb_vec b = {a.x / largest, a.y / largest, a.z / largest};
-  const double length = tb_norm(b);
-  return (tb_vec){b.x / length, b.y / length, b.z / length};
+  const tb_vec b = tb_over(a, largest);
+  return tb_over(b, tb_norm(b));
 }
 
 bool tb_means_mat(lua_State *L, int index) {
@@ -125,7 +130,7 @@ tb_mat tb_to_tensor(lua_State *L, int index, const tb_name *name, uint32_t flags
   if (!(flags & (TB_POSITIVE | TB_NONNEGATIVE))) return m;
 
   /* A diagonal tensor's moments are exact; any other's carry the rounding of its largest. */
-  const double noise = m.x.y == 0 && m.y.z == 0 && m.z.x == 0 ? 0 : TB_NEGLIGIBLE_MOMENT;
+  const double noise = tb_is_diagonal(m) ? 0 : TB_NEGLIGIBLE_MOMENT;
   const double least = tb_definiteness(tb_diagonalize(m).moments);
   if (flags & TB_POSITIVE && !(least > noise)) tb_must_be(L, index, name, "positive definite");
   if (!(least >= -noise)) tb_must_be(L, index, name, "positive semidefinite");

@@ -16,6 +16,9 @@ int tb_push_quat(lua_State *L, tb_quat q);
 
 double tb_to_number(lua_State *L, int index, const tb_name *name);
 
+/* What a value of that class is divided by. Not zero. */
+double tb_to_divisor(lua_State *L, int index, const tb_class *dividend);
+
 /* `flags` may have TB_FLAT, which allows { x, y }, and TB_AXIAL, which allows a number for z. */
 tb_vec tb_to_vec(lua_State *L, int index, const tb_name *name, uint32_t flags);
 tb_vec tb_to_direction(lua_State *L, int index, const tb_name *name);

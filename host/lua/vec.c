@@ -40,15 +40,13 @@ static int multiply(lua_State *L) {
 }
 
 static int divide(lua_State *L) {
-  const double divisor = tb_to_number(L, 2, TB_KEY(NULL, "a divisor"));
-  if (divisor == 0) tb_raise(L, TB_DIVERGED, NULL, "a vec divided by zero is not finite");
-  const tb_vec a = self(L, 0);
-  return tb_push_vec(L, (tb_vec){a.x / divisor, a.y / divisor, a.z / divisor});
+  const double divisor = tb_to_divisor(L, 2, &tb_vec_class);
+  return tb_push_vec(L, tb_over(self(L, 0), divisor));
 }
 
 static int equal(lua_State *L) {
   const tb_vec *a = tb_test(L, 1, &tb_vec_class), *b = tb_test(L, 2, &tb_vec_class);
-  return lua_pushboolean(L, a && b && a->x == b->x && a->y == b->y && a->z == b->z), 1;
+  return lua_pushboolean(L, a && b && tb_same(*a, *b)), 1;
 }
 
 static int to_string(lua_State *L) {
@@ -61,10 +59,9 @@ static int dot(lua_State *L) {
   return tb_push_number(L, tb_dot(a, operand(L, 2, "the argument of dot")));
 }
 
-/* Not tb_cross, whose fused products leave a residue in a x a. */
 static int cross(lua_State *L) {
-  const tb_vec a = self(L, 1), b = operand(L, 2, "the argument of cross");
-  return tb_push_vec(L, (tb_vec){a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x});
+  const tb_vec a = self(L, 1);
+  return tb_push_vec(L, tb_cross(a, operand(L, 2, "the argument of cross")));
 }
 
 static int norm(lua_State *L) { return tb_push_number(L, tb_norm(self(L, 0))); }

@@ -78,7 +78,7 @@ end
 ---@param shipped? boolean
 local function read_folder(folder, shipped)
   if native.stat(folder) ~= "folder" then return input.warn("there is no plugin folder %s", folder) end
-  for _, path in ipairs(native.glob(folder:gsub("[%[%]*?\\]", "\\%0") .. "/*.so")) do
+  for _, path in ipairs(native.glob(folder, "/*.so")) do
     local records, problem = adopt(path, shipped)
     if not records then input.warn("passing over %s: %s", path, problem) end
   end

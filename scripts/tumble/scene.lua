@@ -19,8 +19,7 @@ local function stem(path) return (path:match("[^/]*$"):gsub("%.[Ll][Uu][Aa]$", "
 ---@return table<string, string> paths by name
 local function built_in()
   local paths = {}
-  local folder = require("tumble.paths").scripts:gsub("[][*?\\]", "\\%0")
-  for _, path in ipairs(native.glob(folder .. "/scenes/*.lua")) do
+  for _, path in ipairs(native.glob(require("tumble.paths").scripts, "/scenes/*.lua")) do
     paths[stem(path)] = path
   end
   return paths

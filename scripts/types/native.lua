@@ -35,9 +35,10 @@ function native.failure(error) end
 ---@return number seconds on a monotonic clock
 function native.clock() end
 
----@param pattern string as glob(3) reads it
+---@param start string of each path, taken literally
+---@param pattern string for the rest, as glob(3) reads it
 ---@return string[] paths sorted
-function native.glob(pattern) end
+function native.glob(start, pattern) end
 
 ---@param path string
 ---@return string? path absolute, with links resolved

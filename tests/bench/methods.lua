@@ -1,8 +1,8 @@
 -- Every method beside Boost.odeint's RK4, in one run.   build/tumble tests/bench/methods.lua
 -- The peer needs g++ and libboost-dev.
 local here = arg[0]:match "^(.*)/" or "."
-package.path = here .. "/?.lua;" .. package.path
-local timing, tumble = require "timing", require "tumble"
+package.path = here .. "/?.lua;" .. here .. "/../?.lua;" .. package.path
+local support, timing, tumble = require "support", require "timing", require "tumble"
 
 local MANY, TRIES = 4096, 7
 
@@ -25,7 +25,7 @@ local function peer(bodies, steps, flags)
     return tonumber(cost)
   end
   for _, tuning in ipairs(TUNINGS) do
-    timing.output(COMPILE:format(tuning, flags or "", program, timing.quote(here .. "/odeint.cpp")))
+    timing.output(COMPILE:format(tuning, flags or "", program, support.quote(here .. "/odeint.cpp")))
     least = math.min(least, timing.least(TRIES, try))
   end
   os.remove(program)

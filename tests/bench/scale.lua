@@ -1,14 +1,11 @@
 -- How the cost of rk4_quat grows with bodies and threads, and what Lua adds.   build/tumble tests/bench/scale.lua
 local here = arg[0]:match "^(.*)/" or "."
-package.path = here .. "/?.lua;" .. package.path
-local timing, tumble = require "timing", require "tumble"
+package.path = here .. "/?.lua;" .. here .. "/../?.lua;" .. package.path
+local support, timing, tumble = require "support", require "timing", require "tumble"
 
-local program = timing.quote(tumble.paths.program)
+local program = support.quote(tumble.paths.program)
 
-local function peak_bytes()
-  local file <close> = assert(io.open "/proc/self/status")
-  return file:read("a"):match "VmHWM:%s*(%d+)" * 1024
-end
+local function peak_bytes() return support.read("/proc/self/status"):match "VmHWM:%s*(%d+)" * 1024 end
 
 -- The mean over a second or so, since two processes must overlap.
 local function crowd_cost(threads)
@@ -32,7 +29,7 @@ report(
 )
 
 local apart = timing.least(3, function()
-  local child = ("%s %s child"):format(program, timing.quote(arg[0]))
+  local child = ("%s %s child"):format(program, support.quote(arg[0]))
   local first, second = timing.output(("%s & %s; wait"):format(child, child)):match "(%S+)%s+(%S+)"
   return 1 / (1 / first + 1 / second)
 end)

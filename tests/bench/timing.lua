@@ -3,8 +3,6 @@ local tumble = require "tumble"
 
 local timing = {}
 
-function timing.quote(word) return "'" .. word:gsub("'", [['\'']]) .. "'" end
-
 function timing.output(command)
   local pipe = assert(io.popen(command))
   local output = pipe:read "a"

@@ -17,6 +17,9 @@ TB_INLINE tb_vec tb_add(tb_vec a, tb_vec b) { return (tb_vec){a.x + b.x, a.y + b
 TB_INLINE tb_vec tb_sub(tb_vec a, tb_vec b) { return (tb_vec){a.x - b.x, a.y - b.y, a.z - b.z}; }
 TB_INLINE tb_vec tb_negate(tb_vec a) { return (tb_vec){-a.x, -a.y, -a.z}; }
 
+/* a / s, with one rounding in each component */
+TB_INLINE tb_vec tb_over(tb_vec a, tb_real s) { return (tb_vec){a.x / s, a.y / s, a.z / s}; }
+
 /* Component by component, as a diagonal matrix acts. */
 TB_INLINE tb_vec tb_times(tb_vec a, tb_vec b) { return (tb_vec){a.x * b.x, a.y * b.y, a.z * b.z}; }
 
@@ -86,6 +89,8 @@ TB_INLINE tb_real tb_largest_entry(tb_mat m) {
   return tb_max(tb_max(tb_largest(m.x), tb_largest(m.y)), tb_largest(m.z));
 }
 
+TB_INLINE tb_real tb_determinant(tb_mat m) { return tb_dot(m.x, tb_cross(m.y, m.z)); }
+
 /* The x with m x = b, by Cramer's rule. */
 TB_INLINE tb_vec tb_solve(tb_mat m, tb_vec b) {
   const tb_vec yz = tb_cross(m.y, m.z), zx = tb_cross(m.z, m.x), xy = tb_cross(m.x, m.y);
@@ -113,6 +118,11 @@ TB_INLINE void tb_store(double out[3], tb_vec a) { out[0] = a.x, out[1] = a.y, o
 TB_INLINE void tb_store_mat(double out[3][3], tb_mat m) {
   tb_store(out[0], m.x), tb_store(out[1], m.y), tb_store(out[2], m.z);
 }
+
+TB_INLINE bool tb_same(tb_vec a, tb_vec b) { return a.x == b.x && a.y == b.y && a.z == b.z; }
+
+/* Of a symmetric matrix. */
+TB_INLINE bool tb_is_diagonal(tb_mat m) { return m.x.y == 0 && m.y.z == 0 && m.z.x == 0; }
 
 /* The length, at any scale. */
 TB_INLINE double tb_norm(tb_vec a) { return hypot(hypot(a.x, a.y), a.z); }

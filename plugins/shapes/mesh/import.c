@@ -189,7 +189,7 @@ static tb_vec vertex_of(reader *r, const struct aiMesh *part, unsigned index) {
 
 static void write_triangle(reader *r, const transform *t, const tb_vec corners[3]) {
   const tb_mat m = t->matrix;
-  const bool mirrored = tb_dot(m.x, tb_cross(m.y, m.z)) < 0; /* glTF keeps such a node's faces facing out */
+  const bool mirrored = tb_determinant(m) < 0; /* glTF keeps such a node's faces facing out */
   const tb_vec placed[3] = {place(t, corners[0]), place(t, corners[1 + mirrored]), place(t, corners[2 - mirrored])};
   tb_vec *rounding = &r->result->rounding;
   for (int k = 0; k < 3; k++) {

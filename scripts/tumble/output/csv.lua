@@ -1,6 +1,6 @@
 -- CSV as RFC 4180 quotes it, with LF line ends: one header row, then a row for each run, sample or method.
+local measure = require "tumble.study.measure"
 local number = require "tumble.output.number"
-local words = require "tumble.output.words"
 
 local csv = {}
 
@@ -24,7 +24,7 @@ function csv.row(values, count)
   return table.concat(cells, ",") .. "\n"
 end
 
-local RUN = { "method", "dt", "steps", "status", "seconds", "evaluations", table.unpack(words.quantities) }
+local RUN = { "method", "dt", "steps", "status", "seconds", "evaluations", table.unpack(measure.quantities) }
 table.move({ "language", "reason" }, 1, 2, #RUN + 1, RUN)
 
 ---@param method tumble.Entry
@@ -33,7 +33,7 @@ table.move({ "language", "reason" }, 1, 2, #RUN + 1, RUN)
 ---@return string line
 local function run_row(method, run, status)
   local values = { method.label, run.dt, run.steps, status, run.seconds, run.evaluations }
-  for i, quantity in ipairs(words.quantities) do
+  for i, quantity in ipairs(measure.quantities) do
     values[6 + i] = run.error and run.error[quantity]
   end
   values[#RUN - 1], values[#RUN] = method.language, run.reason

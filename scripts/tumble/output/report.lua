@@ -2,6 +2,7 @@
 local chart = require "tumble.output.chart"
 local html = require "tumble.output.html"
 local input = require "tumble.input"
+local measure = require "tumble.study.measure"
 local native = require "tumble.native"
 local replay = require "tumble.output.replay"
 local restage = require "tumble.output.restage"
@@ -49,7 +50,7 @@ function VIEWS.compare(result, options)
     local summary = cost == "evaluations" and words.error(y) .. " against load evaluations" or nil
     views[#views + 1] = cost ~= x and { x = cost, y = y, summary = summary } or nil
   end
-  for _, quantity in ipairs(words.quantities) do
+  for _, quantity in ipairs(measure.quantities) do
     local any = false
     for _, method in ipairs(result.methods) do
       for _, run in ipairs(method.runs) do

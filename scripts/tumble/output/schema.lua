@@ -1,7 +1,7 @@
 -- What a saved result must hold, so that a damaged file is refused when it is loaded and not when it is drawn.
 -- scripts/types/results.lua says what the fields mean. Other fields pass, since later releases may add some.
 local input = require "tumble.input"
-local words = require "tumble.output.words"
+local measure = require "tumble.study.measure"
 
 ---Returns what is wrong with a value, if anything is.
 ---@alias tumble.Rule fun(value: any, where: string): string?
@@ -79,7 +79,7 @@ local function record(fields, ...)
 end
 
 local sizes = {}
-for _, quantity in ipairs(words.quantities) do
+for _, quantity in ipairs(measure.quantities) do
   sizes[quantity] = size
 end
 
@@ -117,7 +117,7 @@ local judged = record {
   over = one_of("end", "path"),
   tick = optional(positive),
   length = optional(positive),
-  quantity = one_of(table.unpack(words.motions)),
+  quantity = one_of(table.unpack(measure.motion)),
   extent = amounts,
   floor = amounts,
   reference = record { kind = one_of("exact", "numerical"), method = text, steps = whole, error = amounts },

@@ -1,5 +1,6 @@
 -- The options of `result:save`: what each takes, and its check.
 local input = require "tumble.input"
+local measure = require "tumble.study.measure"
 local words = require "tumble.output.words"
 
 local settings = {}
@@ -80,7 +81,7 @@ function settings.check(options, result)
   for name, value in pairs(input.fields("save", options == nil and {} or options, input.keys(CHECKS))) do
     checked[name] = CHECKS[name](name, value)
   end
-  if checked.y then input.choice("y", checked.y, kind == "drift" and words.followed(result) or words.quantities) end
+  if checked.y then input.choice("y", checked.y, kind == "drift" and words.followed(result) or measure.quantities) end
   if checked.x and kind == "drift" then input.refuse "x is for compare and advise: drift is drawn against time" end
   for _, side in ipairs { "x", "y" } do
     local ends = checked[side .. "range"]

@@ -1,4 +1,5 @@
 -- The tables that sum a result up, for LaTeX and HTML to typeset.
+local measure = require "tumble.study.measure"
 local number = require "tumble.output.number"
 local words = require "tumble.output.words"
 
@@ -31,7 +32,7 @@ local function orders(result)
   for i, method in ipairs(result.methods) do
     rows[i] = { method.label, claimed(method), measured(method.order) }
   end
-  for _, quantity in ipairs(words.motions) do
+  for _, quantity in ipairs(measure.motion) do
     local column, any = {}, false
     for i, method in ipairs(result.methods) do
       column[i], any = measured(method.orders[quantity]), any or method.orders[quantity] ~= nil

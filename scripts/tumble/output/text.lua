@@ -18,12 +18,8 @@ local function size(value) return value == 0 and "0" or number.format("%.1e", va
 ---@param method tumble.Entry
 ---@return string
 local function time(seconds, method)
-  local units, unit = { "s", "ms", "us", "ns" }, 1
-  while seconds < 0.9995 and unit < #units do
-    seconds, unit = seconds * 1000, unit + 1
-  end
-  local digits = number.format(seconds < 9.95 and "%.1f" or "%.0f", seconds)
-  return ("%s%s %s"):format(method.language == "Lua" and "(Lua) " or "", digits, units[unit])
+  local ascii = words.time(seconds):gsub("µ", "u")
+  return (method.language == "Lua" and "(Lua) " or "") .. ascii
 end
 
 ---@param result tumble.Result
@@ -127,7 +123,7 @@ local function remark(method)
   local remarks = { STANDINGS[order.standing(method)] }
   remarks[#remarks + 1] = method.reason or method.caveat
   -- A quantity that converges faster than the method as a whole would otherwise seem to contradict the table.
-  for _, quantity in ipairs(method.order and words.motions or {}) do
+  for _, quantity in ipairs(method.order and measure.motion or {}) do
     local own = method.orders[quantity]
     if own and own > math.max(method.order + 0.7, 1.25 * method.order) then
       remarks[#remarks + 1] = ("%s in %s"):format(number.format("%.1f", own), words.name(quantity))
@@ -177,7 +173,7 @@ function kinds.drift(result, add)
   for _, method in ipairs(result.methods) do
     if method.attitude == "matrix" then shown[#result.quantities + 1] = "deformation" end
     if method.status ~= "ok" then
-      local outcome = method.status == "diverged" and "diverged after t = " .. words.short(method.reached)
+      local outcome = method.status == "diverged" and words.ending(method)
       ends[#ends + 1] = { method.label, outcome or ("can't run this scene: " .. tostring(method.reason)) }
     end
   end
@@ -208,7 +204,7 @@ end
 function kinds.advise(result, add, quantity)
   add(columns.paragraph(setting(result) .. " " .. judged(result, quantity)))
   local bounds = {}
-  for _, bounded in ipairs(words.quantities) do
+  for _, bounded in ipairs(measure.quantities) do
     local bound = (result.bounds or {})[bounded]
     bounds[#bounds + 1] = bound and ("%s %s"):format(words.name(bounded), words.rough(bound))
   end

@@ -1,15 +1,9 @@
 -- How plots, tables and pages name things, so that they agree.
 local input = require "tumble.input"
+local measure = require "tumble.study.measure"
 local number = require "tumble.output.number"
 
 local words = {}
-
----The quantities of an error, in the order that tables show them.
-words.quantities =
-  { "position", "velocity", "orientation", "angular_velocity", "energy", "angular_momentum", "deformation" }
-
----The quantities that have a measured order.
-words.motions = { "position", "velocity", "orientation", "angular_velocity" }
 
 local NAMES = { angular_velocity = "angular velocity", angular_momentum = "angular momentum" }
 local SIZES = { orientation = "orientation error (rad)", deformation = "deformation of the attitude matrix" }
@@ -88,7 +82,7 @@ local function goal(result)
   if result.dt then return "step " .. words.short(result.dt) end
   local tolerance, bounds = result.tolerance, {}
   if type(tolerance) == "number" then return "tolerance " .. words.short(tolerance) end
-  for _, quantity in ipairs(words.quantities) do
+  for _, quantity in ipairs(measure.quantities) do
     local bound = (tolerance or {})[quantity]
     bounds[#bounds + 1] = bound and ("%s within %s"):format(words.name(quantity), words.short(bound))
   end

@@ -59,7 +59,7 @@ local function in_string(text)
       names[#names + 1] = record.name
     end
   end
-  for _, path in ipairs(native.glob(text:gsub("[][*?\\]", "\\%0") .. "*")) do
+  for _, path in ipairs(native.glob(text, "*")) do
     names[#names + 1] = native.stat(path) == "folder" and path .. "/" or path
   end
   return names

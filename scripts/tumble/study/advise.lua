@@ -11,6 +11,7 @@ local request = require "tumble.study.request"
 local search = require "tumble.study.search"
 local session = require "tumble.study.session"
 local trial = require "tumble.study.trial"
+local words = require "tumble.output.words"
 
 ---@param tolerance number|tumble.Amounts
 ---@param study tumble.Advice
@@ -55,7 +56,7 @@ local function cheapest(problem, entrant, truth, study, start)
   local doubt, weakest = excess(study.reference.error, bounds)
   if doubt > 0.5 then
     local error = number.format("%.1e", study.reference.error[weakest])
-    return nil, ("the reference, good to %s in %s, can't confirm this tolerance"):format(error, weakest:gsub("_", " "))
+    return nil, ("the reference, good to %s in %s, can't confirm this tolerance"):format(error, words.name(weakest))
   end
   ---@param steps integer
   ---@return tumble.Attempt

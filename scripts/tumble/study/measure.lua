@@ -7,6 +7,7 @@ local measure = {}
 ---@type tumble.Motion[]
 measure.motion = { "position", "velocity", "orientation", "angular_velocity" }
 
+---The quantities of an error, in the order that tables show them.
 ---@type tumble.Quantity[]
 measure.quantities =
   { "position", "velocity", "orientation", "angular_velocity", "energy", "angular_momentum", "deformation" }

@@ -2,6 +2,7 @@
 local measure = require "tumble.study.measure"
 local number = require "tumble.output.number"
 local power_law = require "tumble.study.power_law"
+local words = require "tumble.output.words"
 
 local order = {}
 
@@ -97,10 +98,6 @@ function order.fits(method, study)
   return fits, first
 end
 
----@param quantity string
----@return string
-local function spoken(quantity) return (quantity:gsub("_", " ")) end
-
 ---@param fit tumble.Fit
 ---@param quantity string
 ---@return string
@@ -108,7 +105,7 @@ local function unsettled(fit, quantity)
   local before, after = number.format("%.1f", fit.slopes[1]), number.format("%.1f", fit.slopes[2])
   local text = fit.open and "the slope for %s is still changing, from %s to %s"
     or "the slope for %s goes from %s to %s, and then meets the floor"
-  return text:format(spoken(quantity), before, after)
+  return text:format(words.name(quantity), before, after)
 end
 
 ---Why the quantities that do have a slope don't settle the method's order, if they don't.
@@ -120,7 +117,7 @@ local function doubt(fits, lowest)
     local fit = fits[quantity]
     if fit.state == "stalled" then
       local error = number.format("%.1e", fit.points[#fit.points].error)
-      return ("the error in %s stays near %s as the step shrinks"):format(spoken(quantity), error)
+      return ("the error in %s stays near %s as the step shrinks"):format(words.name(quantity), error)
     elseif fit.state == "changing" and fit.slopes[2] < 0.9 * (lowest or math.huge) then
       return unsettled(fit, quantity)
     end
@@ -187,7 +184,7 @@ local function excuse_dips(fits)
     local fit = fits[quantity]
     if fit.mean and fit.mean > 0.9 * lowest then
       fit.state, fit.order = "few", nil
-      caveat = caveat or ("the slope for %s wavers, and is left out"):format(spoken(quantity))
+      caveat = caveat or ("the slope for %s wavers, and is left out"):format(words.name(quantity))
     end
   end
   return caveat
@@ -247,7 +244,7 @@ function order.assess(method, study)
   for _, quantity in ipairs(measure.motion) do
     local plateau = fits[quantity].plateau
     if plateau then
-      caveat = ("the error in %s stops falling near %s"):format(spoken(quantity), number.format("%.1e", plateau))
+      caveat = ("the error in %s stops falling near %s"):format(words.name(quantity), number.format("%.1e", plateau))
     end
   end
   method.caveat = caveat

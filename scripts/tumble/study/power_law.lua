@@ -58,7 +58,8 @@ end
 local function bend(points, last, count)
   local least, most = math.huge, -math.huge
   for i = last - (count or 2) + 1, last do
-    least, most = math.min(least, slope(points[i - 1], points[i])), math.max(most, slope(points[i - 1], points[i]))
+    local here = slope(points[i - 1], points[i])
+    least, most = math.min(least, here), math.max(most, here)
   end
   return (most - least) / most
 end

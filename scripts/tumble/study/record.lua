@@ -8,6 +8,7 @@ local order = require "tumble.study.order"
 local scenes = require "tumble.scene"
 local spelling = require "tumble.spelling"
 local tumble = require "tumble"
+local words = require "tumble.output.words"
 
 local record = {}
 
@@ -60,11 +61,11 @@ end
 ---@param fields table the study's arguments as given
 ---@return string command that does the same, where SCENE.lua stands for a scene that was given as a table
 local function command(kind, problem, fields)
-  local words = { "tumble", kind, scenes.source(problem.scene) or "SCENE.lua" }
+  local line = { "tumble", kind, scenes.source(problem.scene) or "SCENE.lua" }
   ---@param option string
   ---@param value any
   local function add(option, value)
-    if value ~= nil then table.move({ "--" .. option:gsub("_", "-"), spelled(value) }, 1, 2, #words + 1, words) end
+    if value ~= nil then table.move({ "--" .. option:gsub("_", "-"), spelled(value) }, 1, 2, #line + 1, line) end
   end
   local methods = {}
   for i, method in ipairs(problem.methods) do
@@ -82,7 +83,7 @@ local function command(kind, problem, fields)
   for _, name in ipairs(input.keys(fields.params or {})) do
     add("set", name .. "=" .. spelled(plain(fields.params[name], 1)))
   end
-  return spelling.command(words)
+  return spelling.command(line)
 end
 
 ---@param kind "compare"|"drift"|"advise"
@@ -134,7 +135,7 @@ local function poor_reference(study)
     if doubtful > 0 then
       local text = "The reference is good to only %s in %s, too poor to judge %d of the %d runs. %s"
       local cause = study.reference.rough and ROUGH or SENSITIVE
-      return text:format(number.format("%.1e", error), quantity:gsub("_", " "), doubtful, #runs, cause)
+      return text:format(number.format("%.1e", error), words.name(quantity), doubtful, #runs, cause)
     end
   end
 end
