@@ -63,4 +63,14 @@ local function apart(scene, method, steps, other)
   return largest
 end
 
-return { need = need, after = after, ended = ended, refusal = refusal, apart = apart }
+-- Makes a simulator from the template, by the commands that `tumble new` prints.
+local function from_template(name, language)
+  local tool = ({ python = "python3", js = "node", c = "scons" })[language]
+  lu.skipIf(select(2, support.shell("command -v " .. tool)) ~= 0, tool .. " is not installed")
+  local steps = support.lines((support.succeeds(("tumble new simulator %s --language %s"):format(name, language))))
+  if language == "c" then support.succeeds(steps[2]) end
+  simulator.from_option(steps[#steps]:match "'(.*)'")
+  return name
+end
+
+return { from_template = from_template, need = need, after = after, ended = ended, refusal = refusal, apart = apart }

@@ -68,13 +68,9 @@ for engine, model in pairs { mujoco = "semi_implicit_quat", ode = "engine_ode", 
   end
 end
 
-for language, needs in pairs { python = "python3", js = "node", c = "scons" } do
+for _, language in ipairs { "python", "js", "c" } do
   tests["test a new simulator in " .. language .. " takes a script"] = function()
-    lu.skipIf(select(2, support.shell("command -v " .. needs)) ~= 0, needs .. " is not installed")
-    local name = "pushed_" .. language
-    local steps = support.lines((support.succeeds(("tumble new simulator %s --language %s"):format(name, language))))
-    if language == "c" then support.succeeds(steps[2]) end
-    simulator.from_option(steps[#steps]:match "'(.*)'")
+    local name = engines.from_template("pushed_" .. language, language)
     local truth = after(PUSHED, "dop853", 100)
     near(apart(PUSHED, name, 200, truth) / apart(PUSHED, name, 400, truth), 2, 0.05, "the fall of the error")
   end

@@ -1,5 +1,6 @@
 -- The protocol, and programs that keep or break it. tests/test_engines.lua has the real engines.
 local jansson = require "tumble.modules.json"
+local engines = require "engines"
 local lu = require "luaunit"
 local simulator = require "tumble.runners.simulator"
 local support = require "support"
@@ -308,13 +309,9 @@ tests["test no shell reads a command"] = function()
   support.fails("tumble compare --simulator mine", 2, "NAME=COMMAND")
 end
 
-for language, needs in pairs { python = "python3", js = "node", c = "scons" } do
+for _, language in ipairs { "python", "js", "c" } do
   tests["test a new simulator in " .. language .. " works as it is made"] = function()
-    lu.skipIf(select(2, support.shell("command -v " .. needs)) ~= 0, needs .. " is not installed")
-    local name = "fresh_" .. language
-    local steps = support.lines((support.succeeds(("tumble new simulator %s --language %s"):format(name, language))))
-    if language == "c" then support.succeeds(steps[2]) end
-    simulator.from_option(steps[#steps]:match "'(.*)'")
+    local name = engines.from_template("fresh_" .. language, language)
     local thrown = scene_of(function(world)
       local inertia = { { 2, -0.3, 0.2 }, { -0.3, 1.6, 0.1 }, { 0.2, 0.1, 2.4 } }
       world:add { mass = 1, inertia = inertia, body_rates = { 1, -0.5, 1.5 } }
