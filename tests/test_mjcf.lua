@@ -157,6 +157,40 @@ tests["test a study says which of a file's settings the simulator doesn't take"]
   lu.assertEquals(warnings(file, "rk4_quat"), "")
 end
 
+tests["test meshes and includes are inputs: an edit is seen, and no output replaces one"] = function()
+  local function write_tetrahedron(height)
+    support.write(
+      "parts/a&b.obj",
+      ("v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 %d\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n"):format(height)
+    )
+  end
+  local function write_include(density)
+    local text =
+      '<mujoco><default><geom density="%d"/></default><asset><mesh name="m" file="a&amp;b.obj"/></asset></mujoco>'
+    support.write("included.json", text:format(density))
+  end
+  local function mass()
+    local more = '<compiler meshdir="parts"/><include file="included.json"/>'
+    return robot_of('<body><freejoint/><geom type="mesh" mesh="m"/></body>', more).bodies[1].mass
+  end
+  system.mkdir "parts"
+  write_tetrahedron(1)
+  write_include(6)
+  near(mass(), 1, 1e-6, "the mass")
+  write_tetrahedron(2)
+  near(mass(), 2, 1e-6, "the mass of a taller mesh")
+  write_include(9)
+  near(mass(), 3, 1e-6, "the mass at another density")
+  support.fails("tumble simulate made.xml --out included.json", 1, "would be lost")
+  support.fails("ln -s parts/a*.obj mesh.csv && tumble simulate made.xml --out mesh.csv", 1, "would be lost")
+end
+
+tests["test a table that is a body of its own is an obstacle, and a robot's base is none"] = function()
+  local box, sphere = '<geom type="box" size="1 1 0.1"/>', '<geom size="0.1" pos="0 0 1"/>'
+  support.refuses("obstacle", robot_of, ("<body>%s</body><body><freejoint/>%s</body>"):format(box, sphere))
+  lu.assertEquals(robot_of(("<body>%s<body><joint/>%s</body></body>"):format(box, sphere)).contacts, {})
+end
+
 tests["test a broken file gets MuJoCo's own message, with its line"] = function()
   local errors =
     support.fails("tumble simulate " .. write(bar("a", 'axes="0 1 0"')), 1, "unrecognized attribute: 'axes'")

@@ -294,6 +294,23 @@ local function mimicking(leader)
   )
 end
 
+tests["test a scene's params state no start that a joint doesn't have"] = function()
+  local function starts(params)
+    local world = scenes.build(tumble.scene "r.urdf", nil, params)
+    return { world.joints[2].value, world.joints[1].value, 0 }
+  end
+  -- The follower's limits leave the leader the range from -0.125 to 0.125.
+  support.write("r.urdf", swapped(mimicking "pin", 'continuous">', 'revolute"><limit lower="0" upper="0.5"/>'))
+  local params = tumble.scene("r.urdf").params
+  lu.assertEquals({ params.pin, params.axle }, { -0.125, "auto" })
+  near(starts {}, { -0.125, 0.5, 0 }, 1e-14, "the default pose")
+  near(starts { axle = 0.25 }, { 0, 0.25, 0 }, 1e-14, "the pose that the follower sets")
+  local said, warned =
+    support.succeeds "tumble sweep r.urdf --vary axle=0:0.5:3 --duration 0.01 --no-errors --format json"
+  lu.assertEquals(require("tumble.base.json").decode(said).methods[1].cases[2].params.axle, 0.25)
+  lu.assertStrContains(warned, "joint 'pin' starts where its follower 'axle' puts it")
+end
+
 tests["test a mimic joint starts where its leader puts it, and weighs on it"] = function()
   near(add(mimicking "pin", { start = { pin = { value = 4 } } }).joints.axle.value, -7.75, 1e-13, "the follower")
   near(add(mimicking "pin", { start = { axle = { value = 1.25 } } }).joints.pin.value, -0.5, 1e-13, "the leader")

@@ -146,9 +146,9 @@ local warned = {}
 
 ---Writes a warning, unless one with the same key has been written.
 ---@param key string
----@param text string
+---@param text? string by default the key
 function input.warn_once(key, text)
-  if not warned[key] then input.warn("%s", text) end
+  if not warned[key] then input.warn("%s", text or key) end
   warned[key] = true
 end
 

@@ -60,4 +60,15 @@ function process.run(words, input, limits, hear)
   return outcome
 end
 
+---Runs a program that reads nothing.
+---@param words string[]
+---@param limits tumble.Limits
+---@return string output
+---@return tumble.Outcome
+function process.output(words, limits)
+  local pieces = {}
+  local outcome = process.run(words, "", limits, function(text) table.insert(pieces, text) end)
+  return table.concat(pieces), outcome
+end
+
 return process

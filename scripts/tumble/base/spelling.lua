@@ -100,13 +100,18 @@ function spelling.tolerance(name, text)
   return bounds
 end
 
+---@param default any of a scene's parameter
+---@return boolean numeric it is a number, or a word for one that the scene works out, as for a robot's joints
+function spelling.is_numeric(default) return type(default) == "number" or default == "file" or default == "auto" end
+
 ---A scene's parameter, read as the type of its default. A vector or a list is numbers with commas between.
 ---@param name string
 ---@param text string
 ---@param default any
 ---@return any
 function spelling.param(name, text, default)
-  if default == nil or type(default) == "string" then return text end
+  if default == nil then return text end
+  if type(default) == "string" then return spelling.is_numeric(default) and spelling.fraction(text) or text end
   if type(default) == "number" then return spelling.number(name, text) end
   if type(default) == "boolean" then return input.choice(name .. " value", text, { "true", "false" }) == "true" end
   local numbers = {}

@@ -151,7 +151,7 @@ function cases.parse_vary(texts, scene)
     if vary[name] then input.refuse("--vary has '%s' twice; put its values in one list", name) end
     local what, values = "--vary " .. name, {}
     for _, item in ipairs(spelling.split(list:gsub("%b{}", function(inner) return (inner:gsub(",", "\0")) end), ",")) do
-      if type(known[name]) == "number" and item:find ":" then
+      if spelling.is_numeric(known[name]) and item:find ":" then
         add_range(values, what, item)
       elseif (type(known[name]) == "table" or type(known[name]) == "userdata") and not item:find "^{.*}$" then
         input.refuse("%s takes each list in braces, as in '%s={1,0,0},{0,1,0}'; got '%s'", what, name, item)

@@ -22,8 +22,7 @@ local input = require "tumble.base.input"
 ---@param format string
 ---@param ... any
 local function warn(joint, format, ...)
-  local text = ("%s: joint %s " .. format):format(joint.place, input.show(joint.name), ...)
-  input.warn_once(text, text)
+  input.warn_once(("%s: joint %s " .. format):format(joint.place, input.show(joint.name), ...))
 end
 
 ---@param description tumble.Description

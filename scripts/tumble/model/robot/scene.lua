@@ -25,8 +25,8 @@ local LONGEST_UNTRIED, WIDEST_GAP = 0.001, 1e-3
 
 local DURATION, GRAVITY = 1, { 0, 0, -9.81 }
 
--- The value of a param that is left as the file, its keyframe or its loops make it.
-local AS_FILED = "file"
+-- The defaults of params that the file, its keyframe or its loops settle, and of joints that mimic others.
+local FROM_FILE, FROM_LEADER = "file", "auto"
 
 ---@param joint tumble.RobotJoint
 ---@param side 1|-1
@@ -39,56 +39,58 @@ local function bent(joint, side)
   return middle > 0 and limits[1] + BEND or limits[2] - BEND
 end
 
----@param name string
----@param value any as --set gives it, which is text where the default is
----@return any
-local function unless_filed(name, value)
-  if value == AS_FILED then return nil end
-  return type(value) == "string" and spelling.number("params." .. name, value) or value
-end
+---@alias tumble.JointParams table<string, { param: string, bend: number? }> by the names of the joints with a value
 
 ---@param description tumble.Description
 ---@return table params with their defaults
----@return table<string, string> names the param of each joint with a value
+---@return tumble.JointParams
 local function params_of(description)
   local params = { floating = false, repair = false, limits = true, mimic = true, damping = 1, friction = 1 }
   params.armature, params.ignore, params.ground = 0, "", description.has_ground or false
   params.keyframe = description.keyframes[1] and ""
-  local names, side, is_one_body = {}, 1, true
+  local plans = plan_joints(description, { limits = true, mimic = true, repair = true, quiet = true })
+  local joints, side, is_one_body = {}, 1, true
   for _, link in ipairs(description.links) do
     local joint = link.joint
     is_one_body = is_one_body and (not joint or joint.type == "fixed")
-    if joint and joint.armature > 0 then params.armature = AS_FILED end
+    if joint and joint.armature > 0 then params.armature = FROM_FILE end
     if joint and descriptions.has_value(joint) then
       -- A joint that is called "damping" still needs a name of its own.
-      names[joint.name] = params[joint.name] == nil and joint.name or "joint:" .. joint.name
-      params[names[joint.name]] = description.compiler and AS_FILED or bent(joint, side)
+      local param, plan = params[joint.name] == nil and joint.name or "joint:" .. joint.name, plans[joint.name]
+      local bend = not description.compiler and math.max(plan.least, math.min(bent(joint, side), plan.most)) or nil
+      joints[joint.name] = { param = param, bend = bend }
+      params[param] = plan.leader and FROM_LEADER or bend or FROM_FILE
       side = -side
     end
   end
   params.floating = is_one_body and not description.compiler
-  return params, names
+  return params, joints
 end
 
----A joint that is left at its default gives way to gears and their limits, without a warning.
+---A follower whose param is set moves its leader, unless that is set too.
 ---@param description tumble.Description
 ---@param given table the scene's params
 ---@param defaults table
----@param names table<string, string>
+---@param joints tumble.JointParams
 ---@return table start
-local function start_of(description, given, defaults, names)
+local function start_of(description, given, defaults, joints)
   local options = { limits = given.limits, mimic = given.mimic, repair = given.repair, quiet = true }
-  local plans, start, placed = plan_joints(description, options), {}, {}
-  for name, param in pairs(names) do
-    if given[param] ~= defaults[param] then
-      start[name] = { value = input.finite("params." .. param, unless_filed(param, given[param])) }
-      placed[plans[name].driver] = true
+  local plans, start, placed_by = plan_joints(description, options), {}, {}
+  for name, joint in pairs(joints) do
+    if given[joint.param] ~= defaults[joint.param] then
+      start[name] = { value = input.finite("params." .. joint.param, given[joint.param]) }
+      placed_by[plans[name].driver] = name
     end
   end
-  for name, param in pairs(names) do
+  for name, joint in pairs(joints) do
     local plan = plans[name]
-    if not (plan.leader or placed[plan]) and defaults[param] ~= AS_FILED then
-      start[name] = { value = math.max(plan.least, math.min(defaults[param], plan.most)) }
+    if joint.bend and not start[name] and not plan.leader then
+      if placed_by[plan] then
+        local text = "%s: joint %s starts where its follower %s puts it, and not at its own param"
+        input.warn_once(text:format(description.path, input.show(name), input.show(placed_by[plan])))
+      else
+        start[name] = { value = joint.bend }
+      end
     end
   end
   return start
@@ -99,7 +101,8 @@ end
 ---@param start table
 ---@return table fields of add_robot
 local function fields_of(description, given, start)
-  local fields = { start = start, armature = unless_filed("armature", given.armature), ignore = given.ignore }
+  local fields = { start = start, ignore = given.ignore }
+  if given.armature ~= FROM_FILE then fields.armature = given.armature end
   for _, name in ipairs { "floating", "repair", "limits", "mimic", "damping", "friction", "ground" } do
     fields[name] = given[name]
   end
@@ -137,14 +140,14 @@ end
 ---A robot that needs a repair is judged as repaired. One that can't be built at all says why when the scene is.
 ---@param description tumble.Description
 ---@param params table
----@param names table<string, string>
+---@param joints tumble.JointParams
 ---@return number dt
 ---@return string[]? methods
-local function pace_of(description, params, names)
+local function pace_of(description, params, joints)
   local given, fields = copy(params), {}
   local function probe(repair)
     given.repair = repair
-    fields = fields_of(description, given, start_of(description, given, params, names))
+    fields = fields_of(description, given, start_of(description, given, params, joints))
     fields.ground = false
     local ideal = copy(fields)
     ideal.limits, ideal.friction = false, 0
@@ -166,8 +169,8 @@ end
 ---@return tumble.Scene
 return function(path)
   local description = descriptions.read(path)
-  local params, names = params_of(description)
-  local dt, methods = pace_of(description, params, names)
+  local params, joints = params_of(description)
+  local dt, methods = pace_of(description, params, joints)
   local summary = description.compiler and ("a robot as MuJoCo %s compiles it"):format(description.compiler)
     or "a robot that falls from a bent pose"
   return {
@@ -179,7 +182,7 @@ return function(path)
     gravity = description.gravity or { table.unpack(GRAVITY) },
     params = params,
     build = function(world, given)
-      local fields = fields_of(description, given, start_of(description, given, params, names))
+      local fields = fields_of(description, given, start_of(description, given, params, joints))
       if not robot.place(world, description, fields, "scene").bodies[1] then
         input.refuse("%s: every link is fixed to the world; floating = true sets the robot free", path)
       end

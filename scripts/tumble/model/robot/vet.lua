@@ -65,7 +65,7 @@ function vet.settle(path, plan, repair)
         number.format("%.3g", mass),
         inertial.show(moments)
       )
-      if not plan.quiet then input.warn_once(text, text) end
+      if not plan.quiet then input.warn_once(text) end
     elseif fault.degenerate and not fault.fatal then
       part.inertial, part.degenerate = fault.degenerate, true
     else

@@ -89,6 +89,5 @@ return function(root)
     end
   end
   if more > 0 then table.insert(lines, ("and %d more"):format(more)) end
-  local text = table.concat(lines, "\n  ")
-  if lines[1] then input.warn_once(text, text) end
+  if lines[1] then input.warn_once(table.concat(lines, "\n  ")) end
 end

@@ -82,11 +82,10 @@ end
 local function ask_for_options(program)
   if not program.library or program.params then return nil end
   if not exists(program.command[1]) then return "was not built, since it needs " .. program.library end
-  local pieces, limits = {}, { seconds = TIMEOUT, bytes = 1 << 20 }
-  local function hear(text) pieces[#pieces + 1] = text end
-  local outcome = require("tumble.base.process").run({ program.command[1], "--options" }, "", limits, hear)
+  local limits = { seconds = TIMEOUT, bytes = 1 << 20 }
+  local output, outcome = require("tumble.base.process").output({ program.command[1], "--options" }, limits)
   if outcome.fault then return ("%s (%s)"):format(outcome.fault, outcome.errors:match "^(.-)%s*$") end
-  program.params = jansson.decode(table.concat(pieces))
+  program.params = jansson.decode(output)
 end
 
 ---@return tumble.Record[]

@@ -91,9 +91,9 @@ end
 ---@param g integer
 local function note_surface(reading, g)
   local m = reading.model
-  local moves = m.geom_surfacevel and math.max(table.unpack(m.geom_surfacevel[g])) ~= 0
-    or m.geom_surfacevel and math.min(table.unpack(m.geom_surfacevel[g])) ~= 0
-  if moves then reading.note("surfacevel", "the moving surface of " .. name_of(reading, g), true) end
+  for _, speed in ipairs(m.geom_surfacevel and m.geom_surfacevel[g] or {}) do
+    if speed ~= 0 then reading.note("surfacevel", "the moving surface of " .. name_of(reading, g), true) end
+  end
   if m.geom_adhesion and m.geom_adhesion[g] ~= 0 then
     reading.note("adhesion", "the adhesion of " .. name_of(reading, g), true)
   end
@@ -102,14 +102,19 @@ end
 ---@param reading tumble.Reading
 return function(reading)
   local m, fixed, planes = reading.model, {}, {}
+  local has_joints = {} -- by the root of each tree of bodies. One without any is scenery, such as a table
+  for _, body in ipairs(m.jnt_bodyid) do
+    has_joints[m.body_rootid[body + 1]] = true
+  end
   for g, kind in ipairs(m.geom_type) do
-    if kind == PLANE or m.geom_bodyid[g] == 0 then table.insert(fixed, g) end
+    if kind == PLANE or not has_joints[m.body_rootid[m.geom_bodyid[g] + 1]] then table.insert(fixed, g) end
     planes[g] = kind == PLANE and read_plane(m, g) or nil
   end
   local contact_between, touched = pairing(m), {}
   for g, body in ipairs(m.geom_bodyid) do
     local link, piece = reading.links[body + 1], not planes[g] and read_piece(m, g)
-    for _, h in ipairs(piece and m.body_weldid[body + 1] ~= 0 and fixed or {}) do
+    local moves = m.body_weldid[body + 1] ~= 0 and has_joints[m.body_rootid[body + 1]]
+    for _, h in ipairs(piece and moves and fixed or {}) do
       local contact = contact_between(g, h)
       if contact then reading.description.has_ground = true end
       if piece and contact and planes[h] then
