@@ -136,6 +136,27 @@ tests["test a stiff contact is not leapt by a long step under a tolerance"] = fu
   near(still.velocity, { 2, 0, 0 }, 1e-8, "the velocity that it has taken over")
 end
 
+-- Each shape turns about y from level, so a far point reaches (length sin + thickness cos) below its centre.
+tests["test a body that turns far in a step does not pass through a plane"] = function()
+  local shapes = {
+    [tumble.shape.box { size = { 2, 0.3, 0.2 }, mass = 1 }] = math.asin(0.95 / math.sqrt(1.01)) - math.atan(0.1),
+    [tumble.shape.cylinder { radius = 1, height = 0.2, mass = 1 }] = math.asin(0.95 / math.sqrt(1.01)) - math.atan(0.1),
+    [tumble.shape.ellipsoid { radii = { 1, 0.3, 0.1 }, mass = 1 }] = math.asin(math.sqrt((0.95 ^ 2 - 0.01) / 0.99)),
+  }
+  for shape, angle in pairs(shapes) do
+    for _, turn in ipairs { 1, 2, 3, math.pi, 4, 2 * math.pi, 10, 100 } do
+      for _, start in ipairs { -0.9, -0.1, 0.05, 0.8 } do
+        local world = tumble.world { integrator = "exact_free" }
+        local fields = { shape = shape, position = { 0, 0, 0.95 }, body_rates = { 0, turn, 0 } }
+        fields.orientation = tumble.quat.exp { 0, start, 0 }
+        world:add_contact(rigid { a = world:add(fields), restitution = 1 })
+        world:step(1, 3)
+        near(first_time(world, "impact"), (angle - start) / turn, 1e-10, ("the impact at a turn of %g"):format(turn))
+      end
+    end
+  end
+end
+
 tests["test a disc rolls in a planar world with two thirds of the pull"] = function()
   for _, method in ipairs { "rk4_quat", "rattle" } do
     local world, normal = falling(method, true), vec(math.sin(0.3), math.cos(0.3), 0)

@@ -39,10 +39,19 @@ static double lowest_point(cubic c) {
   return square > 0 ? -c.first_slope / (square + root) : (root - square) / (3 * cube);
 }
 
+/* With a second derivative of at most `bend`, a guard stays above the parabola that sags from its chord by that much.
+ * So does the least of several such guards, though it has corners. The result is kept away from the ends, so that a
+ * search which finds nothing there gets on. */
+static double dip_below_chord(cubic c, double noise, double bend) {
+  const double x = 0.5 - (c.last - c.first) / bend;
+  return x > 0 && x < 1 && c.first - bend * x * x / 2 < -noise ? fmin(fmax(x, 0.25), 0.75) : NAN;
+}
+
 /* Where a guard that is negative at neither end may be so between them; NaN if nowhere. One that falls and then rises
  * stays above its two tangents as long as it is convex, as the distance of a ball that flies through another is. With a
  * second derivative of at least -bend, it stays above the parabolas that bend down from them by that much. */
 static double dip_of(cubic c, double noise, double bend) {
+  if (bend > 0 && isnan(c.last_slope)) return dip_below_chord(c, noise, bend);
   const double fall = fabs(c.first_slope) + fabs(c.last_slope) + bend;
   if (!(fall > c.first || fall > c.last) || isinf(c.first + c.last)) return NAN;
   if (c.first_slope < bend && c.last_slope > -bend) {

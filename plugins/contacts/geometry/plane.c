@@ -55,6 +55,8 @@ TB_INLINE directions directions_of(const plane_pair *pair, const motion *body, c
   return in_shape;
 }
 
+TB_INLINE bool is_sphere(const tb_ellipsoid *e) { return e->radii[0] == e->radii[1] && e->radii[0] == e->radii[2]; }
+
 /* These three give a point from the ellipsoid's centre. */
 
 TB_INLINE surface_point lowest_of_sphere(double radius, const directions *in_shape) {
@@ -107,7 +109,7 @@ TB_INLINE surface_point find_point(const plane_pair *pair, size_t point, const d
   surface_point found;
   if (on_rim)
     found = point_of_rim(e, point / TB_RIM_POINTS, point % TB_RIM_POINTS, in_shape);
-  else if (e->radii[0] == e->radii[1] && e->radii[0] == e->radii[2])
+  else if (is_sphere(e))
     found = lowest_of_sphere(e->radii[0], in_shape);
   else
     found = lowest_of_ellipsoid(e, in_shape);
@@ -201,6 +203,16 @@ static tb_vec downhill_of(tb_vec normal, tb_vec gravity) {
   return tb_over(along, tb_norm(along));
 }
 
+/* A sphere's lowest point moves as its centre does. */
+static double sweep_of(const tb_collider *shape) {
+  double sweep = 0;
+  for (const tb_ellipsoid *e = shape->ellipsoids; e < shape->ellipsoids + shape->count; e++) {
+    const double lever = tb_norm(tb_sub(tb_vec_of(e->center), tb_vec_of(shape->origin)));
+    sweep = fmax(sweep, lever + (is_sphere(e) ? 0 : tb_largest(tb_vec_of(e->radii))));
+  }
+  return sweep;
+}
+
 int pair_with_plane(const tb_pairing *pairing, tb_pair *pair) {
   const tb_collider *shape = &pairing->a;
   size_t discs = 0;
@@ -211,8 +223,15 @@ int pair_with_plane(const tb_pairing *pairing, tb_pair *pair) {
   if (size == 0) size = 1;
   const tb_vec normal = tb_vec_of(pairing->normal);
   *(plane_pair *)pair = (plane_pair){
-      .pair = {shape->count + (TB_RIM_POINTS - 1) * discs, size, distances, examine, discs ? smooth_time : NULL,
-               discs ? 20 * flat_tilt * size : 0, discs, turn_rims},
+      .pair = {shape->count + (TB_RIM_POINTS - 1) * discs,
+               size,
+               distances,
+               examine,
+               discs ? smooth_time : NULL,
+               discs ? 20 * flat_tilt * size : 0,
+               discs,
+               turn_rims,
+               {sweep_of(shape)}},
       .place = placement_of(shape),
       .ellipsoids = shape->ellipsoids,
       .point = tb_vec_of(pairing->point),

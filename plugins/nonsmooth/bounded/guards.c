@@ -48,6 +48,22 @@ static double bend_of(const workspace *w, bound *b, bool at_start, double h) {
   return bend * h * h / 8 > GRAZE * b->size ? bend : 0;
 }
 
+/* Up to this turn in a piece, in radians, the cubic through a guard's values and rates follows it to about GRAZE. */
+static const double FOLLOWED_TURN = 0.5;
+
+/* A body that turns further can dip through a plane and come back whatever those rates are, so they are withheld. What
+ * is left is a bound on its points' acceleration: the origin's, the centripetal, and as much again for a free body's
+ * angular acceleration. */
+static void allow_for_turning(const workspace *w, bound *b, bool at_start, double h, tb_guard *guard) {
+  const double sweep = contact_of(w, b)->pair->sweep[0], *motion = w->bodies[b->body[0]].motion;
+  const tb_vec velocity = tb_vec_of(motion + TB_MOTION_V), spin = tb_vec_of(motion + TB_MOTION_W);
+  if (at_start) b->closing = velocity;
+  if (at_start || tb_dot(spin, spin) * h * h <= FOLLOWED_TURN * FOLLOWED_TURN || sweep <= NEGLIGIBLE * b->size) return;
+  if (b->distance > 2 * sweep + (tb_norm(velocity) + tb_norm(b->closing)) * fabs(h)) return;
+  guard->rate = NAN;
+  guard->bend = tb_norm(tb_sub(velocity, b->closing)) / fabs(h) + 2 * sweep * tb_dot(spin, spin);
+}
+
 /* It is on zero, and neither rebounds nor arrives. One that has sunk already has the method's error in its rate too. */
 static bool rests_on_zero(const workspace *w, const bound *b) {
   const double near = touching_distance(w, b), travel = b->rate * w->h;
@@ -147,6 +163,8 @@ static void kinematic_guards(tb_job *job, bool at_start, tb_guard *guards) {
     if (b->kind != FRICTION) *guard_of(b, guards, NORMAL) = is_held(b) ? idle : distance_guard(w, b, at_start);
     if (b->subject.is_contact && b->ends == 2 && !b->mode->closed)
       guard_of(b, guards, NORMAL)->bend = bend_of(w, b, at_start, job->h);
+    if (b->subject.is_contact && b->ends == 1 && !b->mode->closed)
+      allow_for_turning(w, b, at_start, job->h, guard_of(b, guards, NORMAL));
     if (b->kind == COMPLIANT)
       *guard_of(b, guards, TANGENTIAL) =
           b->mode->closed && w->context.method_flags & TB_ADAPTS ? depth_guard(b, at_start) : idle;
