@@ -111,8 +111,10 @@ T["test a guard that never crosses changes no bit"] = function()
     local body = world:add { mass = 1, inertia = { 1, 2, 2.5 }, position = { 1, 0, 0 } }
     local hinge = world:add_joint(tumble.joint.hinge { a = body, at = { 0, 0, 0 }, axis = { 0, 1, 0 } })
     if guarded then world:when(function() return 100 - hinge.value - hinge.reaction.force.y end, error) end
-    world:step(0.01, 100)
-    return { hinge.value, hinge.rate, world.time, world.evaluations }
+    world:step(0.01)
+    local first = world.evaluations -- nothing foretells that step, so a guard is also tried within it
+    world:step(0.01, 99)
+    return { hinge.value, hinge.rate, world.time, world.evaluations - first }
   end
   lu.assertEquals(run(true), run(false))
 end
@@ -229,6 +231,43 @@ T["test a guard that dips below zero within a step is seen"] = function()
       world:when(function() return ball.position:norm() - 0.2 end, nothing)
       world:run { duration = 1, dt = case[2] }
       assert_times(world, { aside < 0.2 and (3.33 - math.sqrt(0.04 - aside ^ 2)) / 10 or nil }, 1e-11)
+    end
+  end
+end
+
+-- A sensor lies at -0.01 < x < 0.01, and each motion crosses it within one step.
+T["test a dip is seen that the step before doesn't foretell"] = function()
+  local function sensed(velocity, gravity, crossing, kick)
+    local world = tumble.world { gravity = { gravity, 0, 0 } }
+    local ball = world:add { mass = 1, position = { -1, 0, 0 }, velocity = { velocity, 0, 0 } }
+    world:when(function() return math.abs(ball.position.x) - 0.01 end, nothing, { crossing = crossing })
+    if kick then world:every(2, function(t) ball.velocity = { t == 2 and kick or 0, 0, 0 } end) end
+    world:step(1, 4)
+    return world
+  end
+  for crossing, edges in pairs { down = { 0.99 }, up = { 1.01 }, any = { 0.99, 1.01 } } do
+    local function times(time_of) return { time_of(edges[1]), edges[2] and time_of(edges[2]) } end
+    for _, speed in ipairs { 1.1, 2, 3.7, 1000 } do
+      assert_times(sensed(speed, 0, crossing), times(function(x) return x / speed end), 1e-12)
+      assert_times(sensed(0, 0, crossing, speed), times(function(x) return 2 + x / speed end), 1e-12)
+    end
+    for k = -20, 40 do
+      local gravity = 2 ^ (k / 7)
+      assert_times(sensed(0, gravity, crossing), times(function(x) return math.sqrt(2 * x / gravity) end), 1e-12)
+    end
+  end
+end
+
+T["test a guard that swings up to once in a step fires at each fall"] = function()
+  for frequency = 3, 23 do
+    for _, level in ipairs { 0, 0.7 } do
+      local world, expected = tumble.world {}, {}
+      world:when(function(t) return math.cos(frequency * t) + level end, nothing)
+      world:step(0.25, 8)
+      for time = math.acos(-level) / frequency, 2, 2 * math.pi / frequency do
+        expected[#expected + 1] = time
+      end
+      assert_times(world, expected, 1e-12)
     end
   end
 end

@@ -48,6 +48,7 @@ typedef struct {
   bool stale_joints; /* some joint's state has flags to be answered */
   tb_contacts contacts;
   bool stale_modes; /* a script may have changed which constraints hold, slide or are open */
+  bool assigned;    /* a script has changed the state or its laws since the last piece that guards watched */
   tb_event_log events;
   uint32_t attitude;
   const tb_integrator *memory_owner; /* whose memory follows the attitude; NULL once that is stale */
@@ -129,11 +130,16 @@ int tb_set_method(tb_world *world, const tb_method *method);
 void tb_set_forces(tb_world *world, tb_applied *forces, size_t count);
 
 /* Clears the method's memory before the next step. */
-static inline void tb_note_change(tb_world *world) {
+static inline void tb_end_history(tb_world *world) {
   world->now.memory_owner = NULL;
   world->repeatable = false;
   world->now.stale_modes = true;
   world->reactions_of = NULL;
+}
+
+static inline void tb_note_change(tb_world *world) {
+  tb_end_history(world);
+  world->now.assigned = true;
 }
 
 static inline void tb_set_clock(tb_world *world, tb_clock clock) {

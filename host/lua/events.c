@@ -17,9 +17,10 @@ double tb_step_to_event(tb_world *core, double length, bool within_step) {
   lua_pushnumber(L, piece);
   lua_pushboolean(L, core->method.locate);
   lua_pushboolean(L, piece < length);
+  lua_pushboolean(L, core->now.assigned);
   world->trial = &trial;
   world->access = TB_MAY_WATCH;
-  const int status = lua_pcall(L, 5, 1, 0);
+  const int status = lua_pcall(L, 6, 1, 0);
   world->access = TB_MAY_STEP;
   world->trial = NULL;
   if (status != LUA_OK) {
@@ -27,6 +28,7 @@ double tb_step_to_event(tb_world *core, double length, bool within_step) {
     if (core->method.scripted) tb_note_change(core); /* its memory may be that of a try */
     lua_error(L);
   }
+  core->now.assigned = false;
   length = lua_tonumber(L, -1);
   lua_pop(L, 1);
   tb_enter_core(L, world);

@@ -172,7 +172,7 @@ static int hide_velocity(lua_State *L) {
 }
 
 static int forget(lua_State *L) {
-  tb_note_change(&self(L)->core);
+  tb_end_history(&self(L)->core);
   return 0;
 }
 

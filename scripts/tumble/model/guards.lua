@@ -8,6 +8,8 @@ local native = require "tumble.native"
 
 local guards = {}
 
+local abs = math.abs
+
 -- In one step of the world. The second is the default of the option max_attempts.
 local MOST_EVENTS, MOST_INNER_STEPS = 100000, 1000000
 
@@ -23,8 +25,14 @@ local JUMP = 1e-4
 -- A handler has stopped its guard if that goes on with less than this share of the rate at which it came.
 local STOPPED = 1e-3
 
--- A dip below zero is sought in so many tries, and may be missed if it lasts less than this share of a piece.
-local MOST_DIP_TRIES, BRIEFEST_DIP = 50, 2 ^ -30
+-- A dip through zero is sought in so many tries, and may be missed if it lasts less than this share of a piece.
+local MOST_DIP_TRIES, BRIEFEST_DIP = 300, 2 ^ -30
+
+-- Between two tries, a guard is taken to be at most this many times as steep as it is seen to be there and beside them.
+local STEEPER = 4
+
+-- A guard that ends a piece within this share of its foretold value has not been anywhere else meanwhile.
+local UNCHANGED = 1e-4
 
 ---@class tumble.Guard
 ---@field handle table
@@ -43,7 +51,7 @@ local MOST_DIP_TRIES, BRIEFEST_DIP = 50, 2 ^ -30
 ---@field rebounded? boolean it has left zero upward since then
 ---@field flight? number the time between its last two events, if it rebounded from the first
 ---@field arrival number the rate at which it fell to its last event
----@field rate number of what `measure` returns, as its mean over the last piece
+---@field rate? number of what `measure` returns, as its mean over the last piece
 
 ---A world's guards, oldest first.
 ---@class tumble.Guards
@@ -106,7 +114,7 @@ end
 ---@return boolean crossed
 local function follow(guard, value)
   local side = guard.side
-  if value > guard.largest or -value > guard.largest then guard.largest = math.abs(value) end
+  if value > guard.largest or -value > guard.largest then guard.largest = abs(value) end
   if side == "above" or side == "due" then return value < 0 or side == "due" end
   if side == "below" then
     if value > 0 then guard.side = "above" end
@@ -198,6 +206,7 @@ end
 ---@field own tumble.Own
 ---@field start number its time
 ---@field memory any of a method in Lua, at the start
+---@field assigned? boolean a script has changed the world since the last piece, whose rates then foretell nothing
 ---@field tried? number|false the length of the latest try...
 ---@field values number[] ...and the guards at its end
 
@@ -240,7 +249,7 @@ end
 ---@return number length of a piece that ends while it is above zero, or else the same
 local function follow_departure(piece, i, length)
   local guard = piece.own.guards[i]
-  local probe, above = CLEARANCE * math.max(math.abs(piece.start), length), nil
+  local probe, above = CLEARANCE * math.max(abs(piece.start), length), nil
   repeat
     probe = math.min(4 * probe, length)
     local value = try(piece, probe)[i]
@@ -250,23 +259,96 @@ local function follow_departure(piece, i, length)
   return above or length
 end
 
----A guard that was falling fast enough to reach zero in this piece may have done so and come back, as the distance of a
----ball that flies through another does. Near its least value it is convex, so secants from the left stop at its zero.
+---One that ends above may have left downward, which matters if its way back up is an event too.
 ---@param piece tumble.Piece
 ---@param i integer
 ---@param length number
 ---@return number length of a piece that ends while it is below zero, or else the same
-local function follow_approach(piece, i, length)
-  local list = piece.own.guards
-  local at, value, rate = 0, list.values[i], list[i].sign * list[i].rate
-  for _ = 1, MOST_DIP_TRIES do
-    local probe = at - value / rate + BRIEFEST_DIP * length
-    if rate >= 0 or probe >= length then break end
-    local found = try(piece, probe)[i]
-    if found < 0 then return probe end
-    at, value, rate = probe, found, (found - value) / (probe - at)
+local function follow_passage(piece, i, length)
+  local guard = piece.own.guards[i]
+  local probe = BRIEFEST_DIP * length
+  while probe < length and try(piece, probe)[i] <= guard.band do
+    if piece.values[i] < guard.floor then return probe end
+    probe = 4 * probe
   end
   return length
+end
+
+---Whether a guard may cross zero, unseen, between two of its values. It may if it is near zero for its steepness.
+---Where the values themselves cross, or the first is on zero, there is one crossing at most unless it curves.
+---@param first? number none on zero
+---@param last number
+---@param change number over the same time, on the part beside this one
+---@return boolean
+local function may_hide(first, last, change)
+  local own = last - (first or 0)
+  local steepest = math.max(abs(own), abs(change))
+  if first and (first < 0) == (last < 0) then return abs(first + last) < STEEPER * steepest end
+  return abs(own - change) > steepest / 2
+end
+
+---A guard in a part of a piece.
+---@class tumble.Suspect
+---@field i integer its place in the list
+---@field first? number its value at the part's start, or none on zero...
+---@field last number ...and at its end
+---@field tries integer[] one count, which all its parts share
+
+---Halves a part of a piece for as long as some guard may hide a crossing in it, as the distance of a ball does that
+---flies through another.
+---@param piece tumble.Piece
+---@param suspects tumble.Suspect[]
+---@param from number
+---@param to number
+---@param shortest number of the parts
+---@return number? length the first that was tried at which a guard has changed sides
+local function bisect(piece, suspects, from, to, shortest)
+  if #suspects == 0 or to - from < shortest then return nil end
+  local middle = (from + to) / 2
+  local values, early, late, crossed = try(piece, middle), {}, {}, math.huge
+  for _, suspect in ipairs(suspects) do
+    local i, first, last, tries = suspect.i, suspect.first, suspect.last, suspect.tries
+    local guard, value = piece.own.guards[i], values[i]
+    tries[1] = tries[1] + 1
+    if first or value > guard.band or value < guard.floor then
+      if (value < 0) ~= (last < 0) then crossed = math.min(crossed, first and to or middle) end
+      if first and (first < 0) ~= (value < 0) then crossed = middle end
+      if tries[1] < MOST_DIP_TRIES and may_hide(first, value, last - value) then
+        early[#early + 1] = { i = i, first = first, last = value, tries = tries }
+      end
+      if tries[1] < MOST_DIP_TRIES and may_hide(value, last, value - (first or 0)) then
+        late[#late + 1] = { i = i, first = value, last = last, tries = tries }
+      end
+    end
+  end
+  return bisect(piece, early, from, middle, shortest)
+    or crossed > middle and bisect(piece, late, middle, to, shortest)
+    or crossed <= to and crossed
+    or nil
+end
+
+---A guard is looked at within a piece if it has just left zero, is near it, or doesn't end as its last rate foretells.
+---@param piece tumble.Piece
+---@param length number of its latest try
+---@return tumble.Suspect[]?
+local function suspects_of(piece, length)
+  local list, values, suspects = piece.own.guards, piece.values, nil
+  for i = 1, #list do
+    local guard, first, last = list[i], list.values[i], values[i]
+    local is_suspect = true
+    if guard.side == "zero" then
+      first, is_suspect = nil, last > guard.band or last < guard.floor
+    elseif guard.rate and not piece.assigned then
+      local foretold = guard.sign * guard.rate * length
+      local change, miss, size = abs(foretold), abs(last - first - foretold), abs(first + last)
+      is_suspect = size < STEEPER * (change + miss) or miss > change / 2 and miss > UNCHANGED * size
+    end
+    if is_suspect then
+      suspects = suspects or {}
+      suspects[#suspects + 1] = { i = i, first = first, last = last, tries = { 0 } }
+    end
+  end
+  return suspects
 end
 
 ---@param piece tumble.Piece
@@ -275,11 +357,11 @@ end
 local function locate(piece, length)
   local list, ends = piece.own.guards, try(piece, length)
   local watched, starts, noises, values = {}, {}, {}, {}
-  local time = math.max(math.abs(piece.start), length)
+  local time = math.max(abs(piece.start), length)
   for i = 1, #list do
     if list[i].side == "above" then
       -- What it would change by over the whole time, at its mean rate. In a sliver of a step that rate may be a jump's.
-      local change = math.abs(ends[i] - list.values[i]) * math.min(time / length, 2 ^ 21)
+      local change = abs(ends[i] - list.values[i]) * math.min(time / length, 2 ^ 21)
       watched[#watched + 1] = i
       starts[#watched] = list.values[i]
       noises[#watched] = PRECISION * change
@@ -292,40 +374,36 @@ local function locate(piece, length)
     try(piece, part)
     for k, i in ipairs(watched) do
       values[k] = piece.values[i]
-      if math.abs(values[k]) > list[i].band then
+      if abs(values[k]) > list[i].band then
         clear_at[k], clear[k] = part, values[k]
       end
     end
     return values
   end)
   for k, i in ipairs(watched) do
-    list[i].arrival = math.abs((clear[k] - piece.values[i]) / ((clear_at[k] or 0) - found))
+    list[i].arrival = abs((clear[k] - piece.values[i]) / ((clear_at[k] or 0) - found))
   end
   return found
 end
 
----@param list tumble.Guards
----@param values number[] at the end of a piece...
----@param length number ...that is this long
----@return boolean crossed some guard that was above zero is below
----@return integer[]? sunk those that were on zero and are below
----@return integer[]? near those that are above at both ends, but were heading below
-local function examine(list, values, length)
-  local crossed, sunk, near = false, nil, nil
+---@param piece tumble.Piece
+---@param length number of its latest try
+---@return number length that ends on the first event, or before it
+local function search(piece, length)
+  local list, ends = piece.own.guards, piece.values
   for i = 1, #list do
     local guard = list[i]
-    if values[i] < 0 then
-      crossed = crossed or guard.side == "above"
-      if guard.side == "zero" and values[i] < guard.floor then
-        sunk = sunk or {}
-        sunk[#sunk + 1] = i
-      end
-    elseif guard.side == "above" and list.values[i] + guard.sign * guard.rate * length < 0 then
-      near = near or {}
-      near[#near + 1] = i
+    if guard.side == "zero" and (ends[i] < guard.floor or guard.either_way and ends[i] > guard.band) then
+      length = (ends[i] < guard.floor and follow_departure or follow_passage)(piece, i, length)
+      try(piece, length)
     end
   end
-  return crossed, sunk, near
+  length = bisect(piece, suspects_of(piece, length) or {}, 0, length, BRIEFEST_DIP * length) or length
+  try(piece, length)
+  for i = 1, #list do
+    if ends[i] < 0 and list[i].side == "above" then return locate(piece, length) end
+  end
+  return length
 end
 
 ---The host calls this for each piece of a step. The world may only be read, and is put back after an error.
@@ -334,8 +412,9 @@ end
 ---@param length number
 ---@param locates boolean
 ---@param inner boolean it is an inner step of an adaptive method
+---@param assigned boolean as in a piece
 ---@return number length that was taken
-function native.hooks.step_to_event(world, own, length, locates, inner)
+function native.hooks.step_to_event(world, own, length, locates, inner, assigned)
   local list = own.guards
   list.inner_steps = list.inner_steps + (inner and 1 or 0)
   if inner and list.inner_steps > (tonumber(own.method.options.max_attempts) or MOST_INNER_STEPS) then
@@ -351,17 +430,9 @@ function native.hooks.step_to_event(world, own, length, locates, inner)
   piece.start = world.time
   piece.memory = own.memory and copy(own.memory)
   piece.tried = false
-  local crossed, sunk, near = examine(list, try(piece, length), length)
-  if locates and (sunk or near) then
-    for _, i in ipairs(sunk or {}) do
-      length = follow_departure(piece, i, length)
-    end
-    for _, i in ipairs(near or {}) do
-      length = follow_approach(piece, i, length)
-    end
-    crossed = examine(list, try(piece, length), length)
-  end
-  if locates and crossed then length = locate(piece, length) end
+  piece.assigned = assigned
+  try(piece, length)
+  if locates and suspects_of(piece, length) then length = search(piece, length) end
   for i = 1, #list do
     list[i].rate = list[i].sign * (piece.values[i] - list.values[i]) / length
   end
@@ -400,7 +471,6 @@ function guards.add(own, measure, handler, options)
     floor = 0,
     level = 0,
     arrival = 0,
-    rate = 0,
     fired_at = -math.huge,
   }
   list.live[handle] = list[#list]
