@@ -239,6 +239,52 @@ tests["test generalized_alpha settles under a stiff servo, whatever the inertia"
   end
 end
 
+tests["test a hinge that its damper stops at once has turned by its momentum over the damping"] = function()
+  for _, method in ipairs { "radau5", "implicit_euler" } do
+    for _, rate in ipairs { 400, 1300, 5000, 1e5 } do
+      local world = tumble.world { integrator = method }
+      local wheel = world:add { mass = 1, inertia = { 1e-6, 1e-6, 1e-6 }, body_rates = { 0, 0, rate } }
+      local hinge = world:add_joint(tumble.joint.hinge { a = wheel, damping = 10 })
+      world:step(0.01, 5)
+      near(hinge.value, rate * 1e-7, 1e-4 * rate * 1e-7, method .. "'s angle")
+    end
+  end
+end
+
+-- Its hinges are flung so that the head only spins. Newton's method fails from the start of such a step.
+tests["test a neck of light, damped links that is flung is stepped as with a tolerance"] = function()
+  local function head(method, steps)
+    local world, last, spin = tumble.world { integrator = method, gravity = { 0, 0, -9.81 } }, nil, vec(0, 0, 0)
+    for k, axis in ipairs { vec(0, 1, 0), vec(1, 0, 0), vec(0, 1, 1) } do
+      spin = spin + (k - 2) * 1e4 * axis
+      local center = vec(0, 0, k == 3 and 0.1 or 0)
+      local link = world:add { mass = 1, inertia = { 1e-7, 1e-7, 1e-7 }, position = center, angular_velocity = spin }
+      world:add_joint(tumble.joint.hinge { a = link, b = last, at = { 0, 0, 0 }, axis = axis, damping = 1 })
+      last = link
+    end
+    world:step(0.05 / steps, steps)
+    return last.position
+  end
+  local accurate = head("radau5:tolerance=1e-6", 1)
+  near(head("radau5", 2), accurate, 3e-4, "the head under radau5")
+  near(head("implicit_euler", 2), accurate, 3e-4, "the head under implicit_euler")
+end
+
+-- Its reactions lose the digits by which its moment about the hinge exceeds its own.
+tests["test a stiff servo holds a body that is nearly a point"] = function()
+  for _, method in ipairs { "generalized_alpha", "radau5", "implicit_euler" } do
+    for _, case in ipairs { { 1e-6, 0.02 }, { 1e-8, 0.002 } } do
+      local moment, frequency = case[1], 200 * math.pi
+      local world, inertia = tumble.world { integrator = method }, moment + 0.09
+      local body = world:add { mass = 1, inertia = { moment, moment, moment }, position = { 0.3, 0, 0 } }
+      local servo = { stiffness = inertia * frequency ^ 2, damping = 2 * inertia * frequency, rest = 0.1 }
+      local hinge = world:add_joint(tumble.joint.hinge(support.with(servo, { a = body, at = { 0, 0, 0 } })))
+      world:step(case[2], 250)
+      near(hinge.value, 0.1, 1e-8, ("%s's angle with a moment of %g"):format(method, moment))
+    end
+  end
+end
+
 tests["test a tolerance takes no more steps for more stiffness"] = function()
   for _, damping in ipairs { 1e4, 1e8, 1e12 } do
     local world = tumble.world { integrator = { "radau5", tolerance = 1e-8 } }

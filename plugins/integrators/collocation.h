@@ -47,7 +47,7 @@ TB_OUTLINE int check_stages(tb_context copy, const tableau *method, double h, co
       turn[i] = (tb_vec){0};
       for (size_t l = 0; l < s; l++) turn[i] = tb_madd(turn[i], h * a[l], u[l * n + i].w);
     }
-    check_turns(c, y, u + j * n, j < s ? method->c[j] * h : h, turn);
+    check_turns(c, y, u + j * n, j < s ? method->c[j] * h : h, turn, j == s);
   }
   return c->status;
 }

@@ -51,20 +51,45 @@ TB_INLINE bool needs_newton(tb_context *c, tb_mask *dropped) {
   return TB_RARELY(any_of(c, dropped)) && c->status == TB_OK;
 }
 
+/* Solves for the stages of a step of h, and leaves in `lanes` those that succeed. The guess is that the stages lie
+ * where the rates k took them in a step `share` times as long. */
+static void solve_from(newton *s, tb_mask *lanes, double share, double t, double h, const tb_state *y, tb_state *k) {
+  tb_context *c = &s->context;
+  tb_real *steps = tb_scratch(c, __COUNTER__, c->n * sizeof *steps);
+  if (c->status != TB_OK) return;
+  for (size_t i = 0; i < c->n; i++) {
+    steps[i] = TB_REAL(h);
+    s->iteration[i].has_jacobian = (tb_mask){0};
+    for (size_t j = i; j < s->matrix.method->stages * c->n; j += c->n)
+      for (size_t e = 0; e < ENTRIES; e++)
+        ENTRY(&k[j], e) = tb_select(lanes[i], share > 0 ? share * ENTRY(&k[j], e) : TB_REAL(0), ENTRY(&k[j], e));
+  }
+  solve_stages(s, lanes, t, h, steps, y, k);
+  for (size_t i = 0; i < c->n; i++) lanes[i] &= tb_not(s->iteration[i].failed);
+}
+
+/* The start of a step may be too far from its stages for Newton's method, as when an impact has flung a light link that
+ * its damper stops at once. Such an island goes by continuation: it solves for ever longer steps, each from the last.
+ */
 TB_OUTLINE int solve_by_newton(tb_context context, const tableau *method, const implicit_equation *own,
                                const tb_mask *lanes, double t, double h, const tb_state *y, tb_state *k) {
+  enum { RUNGS = 12 }; /* each is four times as long as the last */
   newton s;
   open_newton(&s, context, method, h, false);
   s.matrix.implicit_equation = own;
   tb_context *c = &s.context;
-  tb_real *steps = tb_scratch(c, __COUNTER__, c->n * sizeof *steps);
-  for (size_t i = 0; i < c->n && c->status == TB_OK; i++) {
-    steps[i] = TB_REAL(h);
-    for (size_t j = 0; j < method->stages; j++) copy_where(lanes[i], &k[j * c->n + i], &(tb_state){0});
+  tb_mask *direct = tb_scratch(c, __COUNTER__, 2 * c->n * sizeof *direct);
+  if (direct) {
+    tb_mask *continued = direct + c->n;
+    memcpy(direct, lanes, c->n * sizeof *direct);
+    solve_from(&s, direct, 0, t, h, y, k);
+    for (size_t i = 0; i < c->n; i++) continued[i] = lanes[i] & tb_not(direct[i]);
+    for (int rung = RUNGS; rung >= 0 && any_of(c, continued); rung--)
+      solve_from(&s, continued, rung == RUNGS ? 0 : 0.25, t, ldexp(h, -2 * rung), y, k);
+    for (size_t i = 0; i < c->n; i++)
+      if (tb_any(lanes[i] & tb_not(direct[i] | continued[i])))
+        tb_fail(c, TB_DIVERGED, "Newton's method did not converge; try a smaller step");
   }
-  if (c->status == TB_OK) solve_stages(&s, lanes, t, h, steps, y, k);
-  for (size_t i = 0; i < c->n && c->status == TB_OK; i++)
-    if (tb_any(s.iteration[i].failed)) tb_fail(c, TB_DIVERGED, "Newton's method did not converge; try a smaller step");
   close_linearized(&s.matrix);
   return c->status;
 }

@@ -104,7 +104,7 @@ TB_INLINE void step(tb_context *c, double t, double h, tb_state *y) {
     put_memory(c, i, ACCELERATION, k[i]);
     tb_put(tb_memory(c, i), LAST_STEP, TB_REAL(h));
   }
-  if (tb_joints_of(c)) check_turns(c, y, end, h, turn);
+  if (tb_joints_of(c)) check_turns(c, y, end, h, turn, true);
   EACH (i) tb_copy(c, &y[i], &end[i]);
 }
 

@@ -186,10 +186,14 @@ static void find_corrections(newton *s, const tb_real *h, const tb_state *y, con
 TB_INLINE tb_mask is_slow(const newton *s, size_t i) { return s->size[i] > 0.25 * s->iteration[i].last; }
 
 /* Whether a correction is small enough to be round-off. The more new Jacobians have failed to reduce it, the noisier
- * the loads are taken to be. */
+ * the loads are taken to be. They may round the state, or lose up to half the digits of the step's own change, as the
+ * reactions on a body with hardly any moment of inertia do. */
 TB_INLINE tb_mask is_noise(const newton *s, size_t i) {
-  const tb_real failures = tb_select(s->updated[i], tb_min(s->iteration[i].updates, TB_REAL(16)), 0);
-  return (s->moved[i] <= 16 * DBL_EPSILON * tb_fma(failures, failures, 1)) & (s->size[i] <= 1);
+  const iteration *own = &s->iteration[i];
+  const tb_real failures = tb_select(s->updated[i], tb_min(own->updates, TB_REAL(16)), 0), square = failures * failures;
+  const tb_mask of_state = s->moved[i] <= 16 * DBL_EPSILON * (square + 1);
+  const tb_mask of_change = s->size[i] <= 4 * DBL_EPSILON * square * square * square * tb_min(own->first, TB_REAL(1));
+  return (of_state | of_change) & (s->size[i] <= 1);
 }
 
 /* Fixed-point iteration corrects poses and velocities by turns, so the ratio of two corrections predicts nothing. */

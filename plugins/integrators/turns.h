@@ -5,6 +5,7 @@
 #define TURNS_H
 
 #include <tumble/jointed.h>
+#include <tumble/solver_abi.h>
 
 #include "islands.h"
 
@@ -25,14 +26,28 @@ TB_INLINE tb_mask turns_far(const tb_state *y, const tb_state *u, double h, tb_v
   return tb_fma(fabs(h) / 2, tb_norm1(y->w) + tb_norm1(u->w), tb_norm1(turn)) > MOST_UNSEEN_TURN / 2;
 }
 
-/* Fails if the unseen turns of its two bodies are too much for some joint that leaves one angle free. */
-TB_OUTLINE int check_hinges(tb_job *job, const tb_real *unseen) {
+/* A damper may stop a hinge at the very start of a step, so that its first rate says nothing of its turn. The solver is
+ * then told to count as from rest. That is too late for a spring or a servo whose stages were dated by the rule. */
+static bool count_from_rest(tb_job *job, size_t joint, bool at_end) {
+  const tb_solver_context *solver = (const tb_solver_context *)job->joints;
+  tb_joint_state *state = &solver->states[joint];
+  if (at_end) state->rate = 0;
+  return isnan(solver->time) || (state->stiffness == 0 && state->kp == 0);
+}
+
+/* Fails if the unseen turns of its two bodies are too much for some joint that leaves one angle free. `from_rest` is a
+ * bound on what they would be without the first rates. */
+TB_OUTLINE int check_hinges(tb_job *job, const tb_real *unseen, const tb_real *from_rest, bool at_end) {
   for (size_t k = 0; k < job->joints->count; k++) {
     tb_joint_view view = {.size = sizeof view};
     job->joints->examine(job, k, &view);
-    double angle = 0;
-    for (size_t end = 0; end < view.ends; end++) angle += OF_BODY(unseen, view.body[end]);
+    double angle = 0, other = 0;
+    for (size_t end = 0; end < view.ends; end++) {
+      angle += OF_BODY(unseen, view.body[end]);
+      other += OF_BODY(from_rest, view.body[end]);
+    }
     if (view.count - view.linear != 2 || angle <= MOST_UNSEEN_TURN) continue;
+    if (other <= MOST_UNSEEN_TURN && count_from_rest(job, k, at_end)) continue;
     snprintf(job->message, TB_MESSAGE, "a hinge turns too far in one step to count its turns; try a smaller step");
     return TB_DIVERGED;
   }
@@ -40,13 +55,19 @@ TB_OUTLINE int check_hinges(tb_job *job, const tb_real *unseen) {
 }
 
 /* For a stage u, a time h after y, in a job with joints. `turn` is the method's integral of the rates in between. */
-TB_INLINE void check_turns(tb_context *c, const tb_state *y, const tb_state *u, double h, const tb_vec *turn) {
+TB_INLINE void check_turns(tb_context *c, const tb_state *y, const tb_state *u, double h, const tb_vec *turn,
+                           bool at_end) {
   TB_SPAN(tb_real, unseen);
+  TB_SPAN(tb_real, from_rest);
   tb_mask far = {0};
   EACH (i) far |= c->body[i].live & turns_far(&y[i], &u[i], h, turn[i]);
   if (!TB_RARELY(tb_any(far)) || c->status != TB_OK) return;
-  EACH (i) unseen[i] = unseen_turn(&y[i], &u[i], h, turn[i]);
-  c->status = check_hinges(c->job, unseen);
+  EACH (i) {
+    const tb_vec miss = tb_madd(turn[i], -h / 2, u[i].w);
+    unseen[i] = unseen_turn(&y[i], &u[i], h, turn[i]);
+    from_rest[i] = tb_sqrt(tb_dot(miss, miss));
+  }
+  c->status = check_hinges(c->job, unseen, from_rest, at_end);
 }
 
 #endif
