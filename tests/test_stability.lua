@@ -70,10 +70,36 @@ tests["test a bounce that goes on at any step gives no limit"] = function()
   lu.assertStrContains(study.methods[1].caveat, "never quite comes to rest")
 end
 
+tests["test a ball that travels as it bounces for ever gives no limit either"] = function()
+  local study = tumble.stability { scene = "bouncing_ball", methods = { "euler_quat" } }
+  lu.assertStrContains(study.methods[1].caveat, "never comes to rest")
+end
+
+-- Small swings of the rod have w^2 = 3 g / 2. ODE turns by less than pi in a step, so a wide one never blows up.
+tests["test no limit is longer than that of small swings"] = function()
+  local w = math.sqrt(1.5 * 9.81)
+  limits("pendulum", { engine_ode = 2 / w, splitting2 = 2 / w, rk4_quat = 8 ^ 0.5 / w })
+end
+
+-- Friction stops the block, and Moreau's impacts add no energy, however long the step.
+tests["test an error that dies away is no instability"] = function()
+  limits("incline", { rk4_quat = math.huge })
+  limits("bouncing_ball", { moreau = math.huge })
+end
+
+-- The matrix turns at the final spin, which `final_velocity` gives, and takes hundreds of steps to overflow.
+tests["test steps that fail as soon as they are tried don't make a limit fall"] = function()
+  local radius = 0.028575
+  local spin = (tumble.vec(2, 0, 0) * 5 + tumble.vec(40, -20, 0):cross { 0, 0, radius } * 2):norm() / 7 / radius
+  local method = tumble.stability({ scene = "billiard_ball", methods = { "rk4_matrix" } }).methods[1]
+  support.near(method.limit * spin / 8 ^ 0.5, 1, 0.05, "the limit, over that of a steady spin")
+  lu.assertNil(method.caveat)
+end
+
 tests["test steps that events would cut are not tried"] = function()
   local fields = { scene = "bouncing_ball", params = { restitution = 1, drag = 0 }, methods = { "rk4_quat" } }
   local method = tumble.stability(fields).methods[1]
-  -- RK4 is exact on a parabola, and a flight takes 2 sqrt(2 / g). A rung of the ladder is 1.26.
+  -- RK4 is exact on a parabola. A flight takes 2 sqrt(2 / g), so half of the steps of half that length are cut.
   lu.assertEquals(method.limit, math.huge)
   support.near(method.longest / math.sqrt(2 / 9.81), 1.13, 0.14, "the longest step, in half flights")
 end

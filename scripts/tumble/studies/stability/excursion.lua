@@ -89,7 +89,9 @@ function excursion.follow(setting, runner, dt, steps, visit)
     samples[#samples + 1] = sample
     peak = math.max(peak, speed)
     still = sample.swing < STILL * peak and still + 1 or 0
-    stopped = visit(sample, world) or still >= STILL_SAMPLES and not setting.eventful
+    -- The scene's own Lua may stir it again, for as long as the true motion has shown.
+    local may_stir = setting.eventful and dt * step < (setting.horizon or math.huge)
+    stopped = visit(sample, world) or still >= STILL_SAMPLES and not may_stir
     return not stopped
   end)
   if stopped then

@@ -16,8 +16,13 @@ local CAVEATS = {
   open = "it still falls as the runs get longer",
   runaway = "the true motion itself grows without bound",
   restless = "it never quite comes to rest, and a shorter step only leaves less of the motion",
+  unrested = "it never comes to rest at any step whose runs were long enough to tell",
   timed = "the runs fail at one time, whatever their step",
 }
+
+---@param longer number the ratio of two lengths of run
+---@return number factor by which a limit that keeps falling does so between them, at the least
+function limit.falling(longer) return longer ^ FALLING end
 
 ---@param run tumble.Probe
 ---@return boolean
@@ -85,8 +90,17 @@ function limit.trend(runs, study)
   -- Where the motion speeds up without end, any step is too long in the end.
   if not study.bounds.speed and (timed or failure.status ~= "ok") then return "runaway" end
   if timed then return "timed" end
+  -- Steps that don't resolve the motion follow no law that could be carried on to short ones.
+  if success.dt > (study.resolving or math.huge) then return "open" end
   -- A consistent method follows a damped motion at some step, however short.
   return (study.damped or failure.persists) and "open" or "falling"
+end
+
+---@param run tumble.Probe that failed
+---@return string? symptom if it did more than grow
+local function symptom(run)
+  if run.from_rest then return "small swings about the pose of rest grow" end
+  return run.persists and "it never comes to rest" or run.reason and "it diverges"
 end
 
 ---@param method tumble.Limited gets its verdict
@@ -96,10 +110,11 @@ function limit.judge(method, study)
   if method.status ~= "ok" then return end
   local trend, lengths = limit.trend(method.runs, study), limit.lengths(method.runs)
   local lower, _, failure = limit.bracket(method.runs, lengths[#lengths])
+  local unrested = trend == "open" and failure and failure.persists
   method.limit = ({ none = math.huge, falling = 0, settled = lower, open = lower, restless = lower })[trend]
-  method.caveat = CAVEATS[trend]
+  method.caveat = CAVEATS[unrested and "unrested" or trend]
   method.lasts = { dt = lower, steps = lengths[#lengths] }
-  method.failure = failure and (failure.persists and "it never comes to rest" or failure.reason and "it diverges")
+  method.failure = failure and symptom(failure)
 end
 
 return limit

@@ -2,6 +2,7 @@
 local copy = require "tumble.base.copy"
 local each_method = require "tumble.studies.common.each_method"
 local entrants = require "tumble.runners.entrants"
+local equilibrium = require "tumble.studies.stability.equilibrium"
 local excursion = require "tumble.studies.stability.excursion"
 local header = require "tumble.result.header"
 local identity = require "tumble.measure.identity"
@@ -30,12 +31,15 @@ local DEARER = 16
 ---@class tumble.Setting
 ---@field problem tumble.Request that is disturbed
 ---@field step number of about the motion's shortest time
+---@field resolving number longer steps see nothing of the motion
 ---@field longest number step to try
 ---@field eventful boolean whether ticks or forces of the user's may do anything at any time
 ---@field switching boolean whether it may have events
 ---@field distance fun(now: tumble.Vec[], before: tumble.Vec[]): number, number see excursion.metric
 ---@field frame tumble.OwnFrame
 ---@field motion tumble.TrueMotion
+---@field horizon? number the time up to which that was followed
+---@field small_swings? tumble.Setting the same, disturbed from the equilibrium that the motion swings about
 
 ---@param problem tumble.Request
 ---@param truth tumble.Truth
@@ -45,6 +49,26 @@ local function disturbed(problem, truth)
     local is_velocity = quantity == "velocity" or quantity == "angular_velocity"
     return is_velocity and DISTURBANCE * truth.span[quantity] or 0
   end)
+end
+
+---A wide swing can stay bounded at a step that the smallest one doesn't survive, since forces and turns level off with
+---the angle. It then goes round a cycle of the method's own making.
+---@param setting tumble.Setting
+---@param truth tumble.Truth
+---@param surrogate tumble.Runner
+---@param dt number
+---@param disturbance number
+---@return tumble.Setting? setting nil where the motion has no equilibrium, or comes to rest by itself
+local function small_swings(setting, truth, surrogate, dt, disturbance)
+  if truth.traits.loads ~= "general" or next(setting.motion.resting) or truth.trace.world.contacts[1] then
+    return nil
+  end
+  local at_rest = equilibrium(setting, surrogate, dt / 4, disturbance)
+  if not at_rest then return nil end
+  local small = setmetatable({ problem = disturbed(at_rest, truth) }, { __index = setting })
+  local steps = setting.eventful and math.ceil(setting.horizon / dt) or START_STEPS
+  small.motion = trial.small_motion(small, surrogate, dt, steps, disturbance)
+  return small.motion and small
 end
 
 ---@param problem tumble.Request
@@ -64,6 +88,7 @@ local function prepare(problem, truth)
   local step = scene_traits.coarse_step(setting.problem, traits)
   setting.longest = truth.tick or math.max(problem.duration, 32 * step)
   setting.step, setting.eventful = math.min(step, setting.longest), truth.tick ~= nil or traits.opaque
+  setting.resolving = 4 * setting.step
   local surrogate, dt = long_run.surrogate(setting.problem, truth)
   local beginning = problems.with(setting.problem, { duration = START_STEPS * dt })
   setting.frame = totals.frame(beginning, surrogate, START_STEPS, long_run.samples({ [0] = true }, START_STEPS))
@@ -71,7 +96,11 @@ local function prepare(problem, truth)
   for _ = 0, MOST_HALVINGS do
     local steps = math.max(TRUE_STEPS, math.ceil(problem.duration / dt))
     setting.motion, reason = trial.true_motion(setting, surrogate, dt, steps, disturbance)
-    if setting.motion then return setting end
+    if setting.motion then
+      setting.horizon = dt * steps
+      setting.small_swings = small_swings(setting, truth, surrogate, dt, disturbance)
+      return setting
+    end
     dt = dt / 2
   end
   return input.refuse("the scene's true motion can't be followed once it is disturbed: %s", reason) --[[@as any]]
@@ -102,7 +131,7 @@ return function(problem, result, fields)
   header.identify(result, problem, truth)
   local setting, start = prepare(problem, truth), truth:cursor()(0)
   result.longest, result.tick, result.methods = setting.longest, truth.tick, {}
-  result.bounds, result.damped = setting.motion.bounds, setting.motion.damped
+  result.bounds, result.damped, result.resolving = setting.motion.bounds, setting.motion.damped, setting.resolving
   local cost = (#start.bodies + DEARER * (#start.joints + #start.contacts)) * (setting.eventful and DEARER or 1)
   each_method(problem, result.methods, function(runner)
     local entry = entrants.entry(runner, traits.loads) --[[@as tumble.Limited]]

@@ -18,6 +18,7 @@ local limited = rules.record(
 return {
   schema = rules.record({
     longest = rules.positive,
+    resolving = rules.optional(rules.positive),
     tick = rules.optional(rules.positive),
     bounds = rules.each(rules.size),
     methods = rules.list(limited),

@@ -16,9 +16,31 @@ local Search = {}
 Search.__index = Search
 
 ---@param dt number
+---@return tumble.Probe? failure of small swings about the equilibrium, unless a longer step is known to hold
+function Search:from_rest(dt)
+  local setting = self.setting.small_swings
+  if not setting or dt <= limit.bracket(self.entry.runs, FEWEST_STEPS) then return nil end
+  local run = trial.run(setting, self.runner, dt, FEWEST_STEPS)
+  run.from_rest = true
+  return not limit.holds(run) and run or nil
+end
+
+---A run that fails early counts as a shorter one. Otherwise steps that fail by chance, and were only not tried before,
+---would pass for a limit that falls as the runs get longer.
+---@param dt number
+---@return tumble.Probe
+function Search:from_start(dt)
+  local run, needed = trial.run(self.setting, self.runner, dt, self.steps, self.steps > FEWEST_STEPS)
+  while run.steps // LONGER >= math.max(needed, FEWEST_STEPS) do
+    run.steps = run.steps // LONGER
+  end
+  return run
+end
+
+---@param dt number
 ---@return boolean holds
 function Search:try(dt)
-  local run = trial.run(self.setting, self.runner, dt, self.steps, self.steps > FEWEST_STEPS)
+  local run = self:from_rest(dt) or self:from_start(dt)
   table.insert(self.entry.runs, run)
   if run.status == "unsupported" or run.status == "failed" then
     self.entry.status, self.entry.reason = run.status, run.reason
@@ -63,7 +85,7 @@ function Search:climb()
       break
     end
     local explodes = (run.growth or math.huge) > 2
-    if dt >= upper and (explodes or dt > math.max(2 * upper, 4 * setting.step)) then break end
+    if dt >= upper and (explodes or dt > math.max(2 * upper, setting.resolving)) then break end
   end
   self:narrow(ROUGH)
 end
@@ -76,15 +98,17 @@ function Search:lengthen(fall)
   self.steps = LONGER * self.steps
   if before < math.huge and self:try(lower / fall) and fall > 1 then self:try(lower / fall ^ 0.9) end
   self:narrow(ROUGH, before)
+  local function fallen() return before < math.huge and before / select(2, self:bracket()) or 1 end
+  if fallen() > limit.falling(LONGER) then return fallen() end
   -- A slow growth may lie well below the limit, with steps between that damp it.
-  local top = math.min(lower, 4 * self.setting.step)
-  if select(2, self:bracket()) > top / RUNG then
-    for _, share in ipairs { 1 / 8, 1 / 3, (top < lower or before == math.huge) and 1 or nil } do
-      if self.entry.status ~= "ok" or not self:try(share * top) then break end
-    end
-    self:narrow(ROUGH, before)
+  local top = math.min(lower, self.setting.resolving)
+  for _, share in ipairs { 1 / 8, 1 / 3, (top < lower or before == math.huge) and 1 or nil } do
+    if self.entry.status ~= "ok" or not self:try(share * top) then break end
   end
-  return before < math.huge and before / select(2, self:bracket()) or 1
+  -- The last digits of a limit that stays put cost least while the runs are short.
+  fall = fallen()
+  self:narrow(fall == 1 and FINE or ROUGH, before)
+  return fall == 1 and 1 or fallen()
 end
 
 ---@param setting tumble.Setting

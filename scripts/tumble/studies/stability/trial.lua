@@ -13,11 +13,14 @@ local trial = {}
 ---@field bounds tumble.Excursion the peak of each size that stays bounded
 ---@field damped? true every body slows down
 ---@field resting table<integer, number> for each velocity that dies away, the peak of all of its kind
----@field rest_time number by which they have
+---@field rest_time? number by which they have
+---@field small? true it is a disturbance of an equilibrium
 
 -- A size has grown if it is twice both the true motion's and its own early on. Just under its limit, a symplectic
 -- method swings widely without growing; only within 0.2% of the limit does it swing 16 times too far.
 local GROWN, FAR = 2, 16
+-- An error that dies away early in a run is no instability, so there a size may go this much too far.
+local TRANSIENT = FAR ^ 2
 -- A velocity has died away below this share of its peak, and is damped if it falls to that one.
 local AT_REST, DAMPED = 0.01, 0.9
 -- Just under its limit a method damps slowly. It must do so at this share of the true rate, which is then about the
@@ -106,6 +109,25 @@ function trial.true_motion(setting, surrogate, dt, steps, disturbance)
   return motion
 end
 
+---@param setting tumble.Setting that starts from an equilibrium
+---@param surrogate tumble.Runner
+---@param dt number
+---@param steps integer
+---@param disturbance number its `speed`
+---@return tumble.TrueMotion? motion nil unless the true motion stays there
+function trial.small_motion(setting, surrogate, dt, steps, disturbance)
+  local bounds = { speed = disturbance }
+  local run = excursion.follow(setting, surrogate, dt, steps, function(sample, world)
+    -- Leapfrog's swing may lie in the positions alone, where only the energy shows it. A velocity changes by twice its
+    -- peak, and the gain gets the same room.
+    local peak = math.max(math.sqrt(totals.sizes(setting.frame, world).energy), disturbance)
+    measure.raise(bounds, { speed = sample.sizes.speed, gain = 2 * peak })
+    return bounds.speed > FAR * disturbance
+  end)
+  if run.status ~= "ok" or bounds.speed > FAR * disturbance then return nil end
+  return { bounds = bounds, resting = {}, small = true }
+end
+
 ---A swing between two samples has the size of the larger state: the later one if it grows, and else the earlier.
 ---@param samples tumble.StabilitySample[]
 ---@param lag 0|1 which of the two
@@ -142,24 +164,56 @@ local function persists(setting, samples, dt, steps)
   return late >= earlier * AT_REST ^ (SLOWEST * rest_times)
 end
 
+---@param motion tumble.TrueMotion
+---@param name string of a size
+---@param grown number its share of what counts as growth
+---@param far number its share of what counts as too far
+---@return number excess over 1 if the run fails
+local function excess_of(motion, name, grown, far)
+  -- A slow growth is left to the runs of the motion itself, which get longer.
+  if motion.small then return far end
+  if name == "gain" then return grown end
+  -- A method that only damps too little outruns a damped motion without any growth.
+  return next(motion.resting) and far or math.max(grown, far)
+end
+
+---The steps at rest that follow a scene's duration don't make up for those that were cut within it.
+---@param setting tumble.Setting
+---@param world tumble.World at the end of a run
+---@param dt number
+---@param steps integer
+---@return boolean cut whether events cut most steps of the run, or most of those within the duration
+local function mostly_cut(setting, world, dt, steps)
+  if events.count(world) > steps / 2 then return true end
+  local within, cut, last = math.ceil(setting.problem.duration / dt), 0, 0
+  for _, event in ipairs(world.events) do
+    local step = math.ceil(event.time / dt)
+    if step > last and step <= within then
+      cut, last = cut + 1, step
+    end
+  end
+  return cut > within / 2
+end
+
 ---@param setting tumble.Setting
 ---@param runner tumble.Runner
 ---@param dt number
 ---@param steps integer
 ---@param to_failure? boolean stop as soon as the run has failed, and fit no growth
 ---@return tumble.Probe
+---@return integer needed the steps that it took to show that
 function trial.run(setting, runner, dt, steps, to_failure)
   local bounds, resting = setting.motion.bounds, setting.motion.resting
-  local gain_of, early, excess, cut = gain_meter(setting.frame, runner), {}, 0.0, false
+  local gain_of, early, excess, last_world = gain_meter(setting.frame, runner), {}, 0.0, nil
   local run, samples = excursion.follow(setting, runner, dt, steps, function(sample, world)
-    local sizes = sample.sizes
-    cut = setting.switching and events.count(world) > sample.step / 2
+    local sizes, is_early = sample.sizes, sample.step <= steps // 16
+    last_world = world
     sizes.gain = bounds.gain and gain_of(world, sample.step)
-    if sample.step <= steps // 16 then measure.raise(early, sizes) end
+    if is_early then measure.raise(early, sizes) end
     for name, bound in pairs(bounds) do
-      local grown, far = sizes[name] / math.max(bound, early[name]) / GROWN, sizes[name] / bound / FAR
-      -- A method that only damps too little outruns a damped motion without any growth.
-      excess = math.max(excess, name == "gain" and grown or next(resting) and far or math.max(grown, far))
+      local grown = sizes[name] / math.max(bound, early[name]) / GROWN
+      local far = sizes[name] / bound / (is_early and TRANSIENT or FAR)
+      excess = math.max(excess, excess_of(setting.motion, name, grown, far))
     end
     -- Past that, a run among contacts or limits only meets ever more events.
     return excess > ((to_failure or setting.switching) and 1 or RANGE / FAR)
@@ -171,13 +225,14 @@ function trial.run(setting, runner, dt, steps, to_failure)
     status = run.status,
     reason = run.reason,
     excess = ok and math.min(excess, RANGE) or 0.0,
-    cut = cut or nil,
+    cut = runner.locates and not to_failure and last_world and mostly_cut(setting, last_world, dt, steps) or nil,
     growth = not to_failure and growth(samples, 0) or nil,
   }
-  if ok and excess <= 1 and next(resting) then
+  if not ok or excess > 1 then return probe, (samples[1] and samples[#samples].step or 0) + (ok and 0 or 1) end
+  if next(resting) then
     probe.persists, probe.lingers = persists(setting, samples, dt, steps)
   end
-  return probe
+  return probe, steps
 end
 
 return trial
