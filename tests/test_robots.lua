@@ -294,6 +294,11 @@ local function mimicking(leader)
   )
 end
 
+tests["test an audit refuses what is for meshes"] = function()
+  support.fails("tumble inertia --out part.urdf " .. support.quote(LEG), 2, "--out takes .csv or .json")
+  support.fails("tumble inertia --shell " .. support.quote(LEG), 2, "--shell is for a mesh")
+end
+
 tests["test a scene's params state no start that a joint doesn't have"] = function()
   local function starts(params)
     local world = scenes.build(tumble.scene "r.urdf", nil, params)

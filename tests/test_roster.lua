@@ -1,4 +1,4 @@
--- world.bodies and world.joints through additions and removals, beside plain lists.
+-- world.bodies, .joints and .contacts through additions and removals, beside plain lists.
 local lu = require "luaunit"
 local tumble = require "tumble"
 
@@ -14,6 +14,10 @@ end
 local adders = {
   bodies = function(world) return world:add { mass = 1 } end,
   joints = function(world) return world:add_joint(tumble.joint.ball { a = world:add { mass = 1 } }) end,
+  contacts = function(world)
+    local ball = world:add { shape = tumble.shape.sphere { radius = 1, mass = 1 }, position = { 0, 0, 2 } }
+    return world:add_contact(tumble.contact.rigid { a = ball })
+  end,
 }
 
 for name, add in pairs(adders) do

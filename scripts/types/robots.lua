@@ -1,5 +1,5 @@
 ---@meta
--- Robots from URDF files.
+-- Robots from URDF and MJCF files.
 
 ---@class tumble
 local tumble = {}
@@ -8,12 +8,11 @@ local tumble = {}
 local world = {}
 
 ---@class tumble.RobotFields
----@field file string a URDF file
+---@field file string a URDF or MJCF file
 ---@field floating? boolean whether the root is a free body; by default it is fixed to the world
 ---@field position? tumble.Vector of the root link's origin
 ---@field orientation? tumble.Orientation of the root link
----@field start? table<string, { value: number?, rate: number? }> by the names of joints; the rest start at 0,
----or at the nearest limit
+---@field start? table<string, { value: number?, rate: number? }> by joint; others start at 0 or the nearest limit
 ---@field keyframe? string|integer of an MJCF file, to start from
 ---@field limits? boolean false leaves out the file's limits
 ---@field mimic? boolean false lets its mimic joints move freely
@@ -40,7 +39,7 @@ local world = {}
 ---@field bodies tumble.Body[] each after its parent
 ---@field contacts tumble.Contact[] of its links with the ground
 
----Adds the bodies and joints of a URDF file. Its limits, damping, friction, rotors and mimic joints are simulated.
+---Adds the bodies and joints of a robot's file. Its limits, damping, friction, rotors and mimic joints are simulated.
 ---@param fields tumble.RobotFields
 ---@return tumble.Robot
 function world:add_robot(fields) end
@@ -57,7 +56,7 @@ function world:add_robot(fields) end
 ---@field name string the robot's
 ---@field links tumble.AuditedLink[] each after its parent
 
----Finds the links of a URDF file whose inertia no real body has, or is far from what their geometry gives.
+---Finds the links of a robot's file whose inertia no real body has, or is far from what their geometry gives.
 ---@param file string
 ---@param options? { packages: table<string, string>? }
 ---@return tumble.Audit

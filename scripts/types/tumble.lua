@@ -418,11 +418,7 @@ function joint:apply_effort(effort) end
 ---@field name? string for messages and results
 ---@field at? tumble.Vector in the world, as the bodies stand when it is added; a's centre of mass by default
 
----@class tumble.DrivenJointFields
----@field a tumble.Body
----@field b? tumble.Body the world by default
----@field name? string for messages and results
----@field at? tumble.Vector in the world, as the bodies stand when it is added; a's centre of mass by default
+---@class tumble.DrivenJointFields: tumble.JointFields
 ---@field axis? tumble.Vector in world axes; z by default
 ---@field effort? number
 ---@field stiffness? number
@@ -440,11 +436,7 @@ function joint:apply_effort(effort) end
 ---@field follows? tumble.Joint the leader of its gear
 ---@field ratio? number of its rate to the leader's
 
----@class tumble.UniversalFields
----@field a tumble.Body
----@field b? tumble.Body the world by default
----@field name? string for messages and results
----@field at? tumble.Vector in the world, as the bodies stand when it is added; a's centre of mass by default
+---@class tumble.UniversalFields: tumble.JointFields
 ---@field axis? tumble.Vector in world axes, and fixed in a; z by default
 ---@field b_axis tumble.Vector in world axes, and fixed in b
 
@@ -612,7 +604,7 @@ function world:restore(snapshot) end
 ---@field build fun(world: tumble.World, params: table) adds the bodies, and all that acts on them
 
 ---The table of a scene.
----@param scene? tumble.Scene|string a table, a file of Lua, URDF or MJCF, or a built-in scene's name
+---@param scene tumble.Scene|string a table, a file of Lua, URDF or MJCF, or a built-in scene's name
 ---@return tumble.Scene
 function tumble.scene(scene) end
 

@@ -42,21 +42,17 @@ end
 ---@return tumble.Draft? draft
 ---@return string? error
 function file.draft(path)
-  local clash = not path:find "\0" and inputs.clash(path)
+  local function refusal(problem) return nil, ("cannot save %s: %s"):format(input.show(path), problem) end
+  if path:find "\0" then return refusal "its name holds a zero byte" end
+  local clash = inputs.clash(path)
   if clash then return nil, clash end
   local target = system.realpath(path) or path
   local kind = system.stat(target)
-  local problem = path:find "\0" and "its name holds a zero byte"
-    or kind == "folder" and "it is a folder"
-    or kind == "other" and "it is not a regular file"
-  if not problem then
-    local handle, temporary = files.open_beside(target)
-    if handle then
-      return (setmetatable({ path = path, target = target, temporary = temporary, handle = handle }, Draft))
-    end
-    problem = temporary
-  end
-  return nil, ("cannot save %s: %s"):format(input.show(path), problem)
+  if kind == "folder" then return refusal "it is a folder" end
+  if kind == "other" then return refusal "it is not a regular file" end
+  local handle, temporary = files.open_beside(target)
+  if not handle then return refusal(temporary) end
+  return (setmetatable({ path = path, target = target, temporary = temporary, handle = handle }, Draft))
 end
 
 ---@param path string

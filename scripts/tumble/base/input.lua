@@ -137,6 +137,10 @@ function input.choice(name, value, choices)
   return value
 end
 
+---@param raised any
+---@return string message without the file and line before it
+function input.reason(raised) return (tostring(raised):gsub("^[^\n]-:%d+: ", "")) end
+
 ---Writes a warning to standard error.
 ---@param format string
 ---@param ... any

@@ -7,7 +7,7 @@ local inputs = {}
 
 local read, outputs = {}, {}
 
----For the library, which says itself what is an input.
+---io.open as it was before `guard`. The library names its inputs itself, with `add`.
 inputs.open_unwatched = io.open
 
 ---@param output string
@@ -19,7 +19,7 @@ local function clash(output, path)
 end
 
 ---Notes an input. If the command is to save there, it is refused at once, before more work is done.
----@param path any what names no file is passed over
+---@param path any ignored unless it names a file
 function inputs.add(path)
   if type(path) ~= "string" or not read[path] and system.stat(path) ~= "file" then return end
   read[path] = true

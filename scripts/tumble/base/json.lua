@@ -6,9 +6,11 @@ local jansson = require "tumble.modules.json"
 local json = {}
 
 -- An empty Lua table could be either; under these keys other programs expect a list.
-local LISTS = { methods = true, runs = true, ranking = true, failed = true, warnings = true, time = true }
-LISTS.cautions, LISTS.verdict, LISTS.problems, LISTS.hints, LISTS.cases, LISTS.logs = true, true, true, true, true, true
-LISTS.events = true
+-- stylua: ignore
+local LISTS = {
+  cases = true, cautions = true, events = true, failed = true, hints = true, logs = true, methods = true,
+  problems = true, ranking = true, runs = true, time = true, verdict = true, warnings = true,
+}
 local LIST = { list = true }
 local SPECIAL = { inf = math.huge, ["-inf"] = -math.huge, nan = 0 / 0 }
 local DEEPEST = 100

@@ -7,7 +7,7 @@ local process = {}
 
 local TAIL_BYTES = 600
 
--- Ctrl-C can land between Lua's last look for it and the start of a wait.
+-- In seconds. A Ctrl-C that comes just before a wait doesn't end it, and is noticed only afterwards.
 local LONGEST_WAIT = 0.25
 
 ---@class tumble.Limits

@@ -27,7 +27,7 @@ tumble: a laboratory for rigid-body integrators
 
 Usage:
   tumble COMMAND [OPTION...]   see `tumble COMMAND --help`
-  tumble help NAME             describe a method, shape, force, joint, scene or function
+  tumble help NAME             describe a function, or anything that `tumble list` shows
   tumble FILE.lua [ARG...]     run a Lua script; - is standard input
   tumble -e CODE               run Lua code, with `tumble` loaded
   tumble                       open a Lua prompt, with `tumble` loaded

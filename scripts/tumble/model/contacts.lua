@@ -1,8 +1,7 @@
--- The contacts of a world: their handles in order of age, and which pairs each declares. The host has the pairs' state.
+-- Contacts: the pairs that each declares, its handle, and its place in a world. The host has the pairs' state.
 local input = require "tumble.base.input"
 local native = require "tumble.native"
 local plugins = require "tumble.model.plugins"
-local roster = require "tumble.model.roster"
 
 local contacts = {}
 
@@ -120,42 +119,22 @@ function getters.pairs(_, state)
   return list
 end
 
----@param record tumble.Provided
----@param name any
----@return tumble.Param?
-local function param_of(record, name)
-  for _, param in ipairs(record.params) do
-    if param.name == name then return param end
-  end
-end
-
----@param record tumble.Provided
----@param names string[]
----@return string[] names followed by those of the law's fields
-local function with_params(record, names)
-  local all = table.move(names, 1, #names, 1, {})
-  for _, param in ipairs(record.params) do
-    all[#all + 1] = param.name
-  end
-  return all
-end
-
 local class = { __name = "contact", __metatable = "tumble.contact" }
 
 -- A field that only another law has is nil, as a ball joint's value is.
 function class.__index(contact, key)
   local state = contact[STATE]
   if getters[key] then return getters[key](contact, state) end
-  local param = param_of(state.record, key)
+  local param = plugins.param(state.record, key)
   if param and state.given[key] == nil then return param.default end
   if param then return state.given[key] end
   if state.record.rigid and (key == "restitution" or key == "friction") then
     return (select(key == "friction" and 2 or 1, native.law_at(state.law)))
   end
   for _, record in pairs(plugins.all "contact") do
-    if param_of(record, key) then return nil end
+    if plugins.param(record, key) then return nil end
   end
-  input.refuse("contact: %s", input.unknown("field", key, with_params(state.record, input.keys(getters))))
+  input.refuse("contact: %s", input.unknown("field", key, plugins.with_params(state.record, input.keys(getters))))
 end
 
 function class.__newindex(contact, key)
@@ -218,7 +197,7 @@ end
 ---@return tumble.Contact
 local function make(record, fields)
   local kind = record.name
-  input.fields(kind, fields, with_params(record, COMMON))
+  input.fields(kind, fields, plugins.with_params(record, COMMON))
   if fields.a == nil then input.refuse("%s: a is missing (the body that touches, or a list of bodies)", kind) end
   local state = { record = record, shape = fields.shape }
   state.listed = { a = type(fields.a) == "table", b = type(fields.b) == "table" }
@@ -253,7 +232,7 @@ function contacts.makers() return plugins.makers("contact", make) end
 ---The fields that would make the same contact between those of its bodies that are left.
 ---@param contact tumble.Contact
 ---@return table fields
-function contacts.fields(contact)
+local function fields_of(contact)
   local state = contact[STATE]
   local fields = { name = state.name, plane = contact.plane, shape = state.shape }
   for name, value in pairs(state.given) do
@@ -271,38 +250,12 @@ end
 
 ---------------------------------------------------------------------------------------------------- In a world
 
----What the library keeps of a world's contacts.
----@class tumble.ContactList
----@field handles tumble.Contact[] oldest first
----@field lost? boolean some of those may have left the world
----@field laws table<userdata, true> those that the host may point to
----@field shown? tumble.Contact[]|false once world.contacts has been read...
----@field view? tumble.Contact[]|false ...and what scripts see of it
-
----@param list? tumble.ContactList
----@return tumble.ContactList copy for a snapshot, or an empty list
-function contacts.copy(list)
-  if not list then return { handles = {}, laws = {} } end
-  local laws = {}
-  for law in pairs(list.laws) do
-    laws[law] = true
-  end
-  return { handles = table.move(list.handles, 1, #list.handles, 1, {}), lost = list.lost, laws = laws }
-end
-
----The handles of the contacts that are in the world.
----@param list tumble.ContactList
----@return tumble.Contact[]
-local function live(list)
-  if list.lost then
-    local left = {}
-    for _, contact in ipairs(list.handles) do
-      left[#left + 1] = is_present(contact[STATE]) and contact or nil
-    end
-    list.handles, list.lost = left, false
-  end
-  return list.handles
-end
+---@type tumble.HandleKind
+contacts.kind = {
+  noun = "contact",
+  is_present = function(contact) return is_present(contact[STATE]) end,
+  serial_of = function(contact) return contact[STATE].serial end,
+}
 
 ---The shape with which a body touches. A custom one that borrows a sphere's surface is a sphere, and so on.
 ---@param state tumble.ContactState
@@ -343,7 +296,7 @@ end
 ---@param contact any
 ---@return tumble.Contact
 function contacts.add(world, contact)
-  local list = native.own(world, "change", "add a contact").contacts
+  local own = native.own(world, "change", "add a contact")
   local state = state_of(contact)
   if not state then input.refuse("add_contact takes one of tumble.contact, got %s", input.show(contact)) end
   ---@cast state tumble.ContactState
@@ -354,53 +307,34 @@ function contacts.add(world, contact)
   local record = plugins.find("contact", state.record.name)
   -- A handle stands for one contact for good, since a snapshot may bring that back.
   if state.serial or record ~= state.record then
-    contact = make(record, contacts.fields(contact))
+    contact = make(record, fields_of(contact))
     state = contact[STATE]
   end
   local ends, plane = ends_of(state), state.plane or read_plane(record.name, nil, false)
-
-  -- It is listed first, as one that may be lost, since an error or Ctrl-C can come between any two lines.
-  local lost, view, shown = list.lost, list.view, list.shown
-  list.lost, list.view = true, false
-  list.handles[#list.handles + 1] = contact
-  list.laws[state.law] = true
-  native.add_contact(world, state, state.law, geometry.code, ends, plane.point, plane.normal)
-  if view and shown then shown[#shown + 1] = contact end
-  list.lost, list.view = lost, view
+  own.laws[state.law] = true
+  own.contacts:add(contact, native.add_contact, world, state, state.law, geometry.code, ends, plane.point, plane.normal)
   return contact
 end
 
 ---@param world tumble.World
----@param list tumble.ContactList
+---@param own tumble.Own
 ---@param item any
 ---@return boolean was_contact
-function contacts.remove(world, list, item)
+function contacts.remove(world, own, item)
   local state = state_of(item)
   if not state then return false end
   if state.home ~= world or not state.serial then input.refuse("remove: the %s is not of this world", item) end
   if not is_present(state) then input.refuse "remove: the contact has been removed already" end
-  local view = list.view
-  contacts.forget_list(list)
-  native.remove_contact(world, state.serial)
-  if view then
-    list.view, list.shown = roster.without(view, item)
-  end
+  own.contacts:remove(item, native.remove_contact, world, state.serial)
   return true
-end
-
----Before a contact or a body leaves the world.
----@param list tumble.ContactList
-function contacts.forget_list(list)
-  list.lost, list.shown, list.view = true, false, false
 end
 
 ---Drops the handles of removed contacts, moves the others to reloaded code, and lets go of the laws that none has.
 ---@param world tumble.World
----@param list tumble.ContactList
-function contacts.renew(world, list)
-  if #list.handles == 0 then return end
+---@param own tumble.Own
+function contacts.renew(world, own)
   local laws = {}
-  for _, contact in ipairs(live(list)) do
+  for _, contact in ipairs(own.contacts:live()) do
     local state = contact[STATE]
     local record = plugins.find("contact", state.record.name)
     if record.rigid ~= state.record.rigid then
@@ -409,46 +343,10 @@ function contacts.renew(world, list)
     if record ~= state.record then
       state.law, state.record = native.contact_law(record.code, state.given), record
     end
-    list.laws[state.law], laws[state.law] = true, true
+    own.laws[state.law], laws[state.law] = true, true
     native.set_contact_law(world, state.serial, state.law)
   end
-  list.laws = laws
-end
-
----@param contact tumble.Contact
----@return integer
-function contacts.serial_of(contact) return contact[STATE].serial end
-
----What a message calls a contact.
----@param world tumble.World
----@param serial integer
----@return string
-function native.hooks.name_contact(world, serial)
-  local handles = live(native.own(world, "read", "read it").contacts)
-  local low, high = 1, #handles + 1
-  while low < high do
-    local middle = (low + high) // 2
-    if handles[middle][STATE].serial < serial then
-      low = middle + 1
-    else
-      high = middle
-    end
-  end
-  local contact = handles[low]
-  if not contact or contact[STATE].serial ~= serial then return "a removed contact" end
-  return contact.name and tostring(contact) or ("%s contact %d"):format(contact.kind, low)
-end
-
----world.contacts.
----@param world tumble.World
----@return tumble.Contact[] view
-function contacts.view(world)
-  local list = native.own(world, "read", "read it").contacts
-  if not list.view then
-    list.shown = table.move(live(list), 1, #list.handles, 1, {})
-    list.view = roster.show("contacts", list, "shown")
-  end
-  return list.view --[=[@as tumble.Contact[]]=]
+  own.laws = laws
 end
 
 return contacts

@@ -1,5 +1,4 @@
 -- What runs between the pieces of a step, and the events that a world has met.
-local contacts = require "tumble.model.contacts"
 local guards = require "tumble.model.guards"
 local input = require "tumble.base.input"
 local native = require "tumble.native"
@@ -75,32 +74,13 @@ end
 ---@return boolean
 function events.has_guards(world) return guards.any(native.own(world, "read", "read it")) end
 
----@param list table[] joints or contacts
----@param noun string
----@param serial_of fun(item: any): integer
----@return table<integer, string> names by serial
-local function names_in(list, noun, serial_of)
-  local names = {}
-  for i, item in ipairs(list) do
-    names[serial_of(item)] = item.name or ("%s %s %d"):format(item.kind, noun, i)
-  end
-  return names
-end
-
----@param joint tumble.Joint
----@return integer
-local function serial_of_joint(joint) return (select(5, native.about_joint(joint))) end
-
----@param world tumble.World
 ---@param own tumble.Own
 ---@return fun(time?: number, kind: string, source: string, serial: integer): tumble.Event?
-local function describer(world, own)
+local function describer(own)
   local names = { guard = own.guard_names }
   return function(time, kind, source, serial)
     if not time then return nil end
-    names[source] = names[source]
-      or source == "joint" and names_in(world.joints, source, serial_of_joint)
-      or names_in(world.contacts, source, contacts.serial_of)
+    names[source] = names[source] or own[source .. "s"]:names()
     return { time = time, kind = kind, name = names[source][serial] or ("a removed " .. source) }
   end
 end
@@ -113,7 +93,7 @@ function events.view(world)
   local first, last, tentative = native.event_range(world)
   local old = own.shown_events or { first = 1, last = 0, list = {}, view = {} }
   if old.last == last then return old.view end
-  local list, describe = table.move(old.list, first - old.first + 1, #old.list, 1, {}), describer(world, own)
+  local list, describe = table.move(old.list, first - old.first + 1, #old.list, 1, {}), describer(own)
   for number = first + #list, last do
     list[#list + 1] = describe(native.event(world, number))
   end
@@ -131,7 +111,7 @@ function events.count(world) return (select(2, native.event_range(world))) end
 ---@param world tumble.World
 ---@return tumble.Event[] notices at most one of each kind
 function events.notices(world)
-  local notices, describe = {}, describer(world, native.own(world, "read", "read it"))
+  local notices, describe = {}, describer(native.own(world, "read", "read it"))
   for number = 1, KINDS_OF_NOTICE do
     notices[#notices + 1] = describe(native.notice(world, number))
   end

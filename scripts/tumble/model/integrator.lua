@@ -1,6 +1,7 @@
 -- tumble.integrator: the methods that scripts make, from a Butcher tableau or from a function.
 local copy = require "tumble.base.copy"
 local input = require "tumble.base.input"
+local methods = require "tumble.model.methods"
 local native = require "tumble.native"
 local plugins = require "tumble.model.plugins"
 
@@ -18,11 +19,7 @@ end
 ---@param summary string the default
 ---@return tumble.Provided
 local function record_of(fields, summary)
-  local name = input.typed("name", fields.name, "string")
-  if name == "all" or not name:find "^[^%c:,]+$" then
-    input.refuse("name must not be empty or 'all', or hold a comma or a colon, got %s", input.show(name))
-  end
-  local order = claim("order", fields.order)
+  local name, order = methods.check_name(fields.name), claim("order", fields.order)
   return {
     kind = "integrator",
     name = name,
@@ -109,15 +106,7 @@ local function define(fields)
   local record = record_of(fields, "a method in Lua")
   record.language, record.step = "Lua", input.typed("step", fields.step, "function")
   record.attitude = fields.attitude == nil and "quat" or input.choice("attitude", fields.attitude, { "quat", "matrix" })
-  local options = fields.options == nil and {} or input.typed("options", fields.options, "table")
-  for key in pairs(options) do
-    if type(key) ~= "string" or not key:find "^[%a_][%w_]*$" or key == "label" or key == "storage" then
-      input.refuse("options must be named by words other than label and storage, got %s", input.show(key))
-    end
-  end
-  for i, key in ipairs(input.keys(options)) do
-    record.params[i] = { name = key, type = type(options[key]), default = copy(options[key]) }
-  end
+  if fields.options ~= nil then record.params = methods.declare_options(fields.options, "storage") end
   plugins.define(record)
 end
 

@@ -1,10 +1,16 @@
--- The joints of a world: their handles in order of age, and the calls that are not hot. The host has their state.
+-- The calls on a world's joints that are not hot. The host has their state.
 local input = require "tumble.base.input"
 local native = require "tumble.native"
 local plugins = require "tumble.model.plugins"
-local roster = require "tumble.model.roster"
 
 local joints = {}
+
+---@type tumble.HandleKind
+joints.kind = {
+  noun = "joint",
+  is_present = function(joint) return (select(4, native.about_joint(joint))) end,
+  serial_of = function(joint) return (select(5, native.about_joint(joint))) end,
+}
 
 ---The code that a kind's name and the solver now have. The world keeps both alive, as the host points to them.
 ---@param own tumble.Own
@@ -18,20 +24,6 @@ local function code_for(own, kind)
   return code, solver.code
 end
 
----The handles of the joints that are in the world.
----@param own tumble.Own
----@return tumble.Joint[]
-function joints.live(own)
-  if own.lost_joint then
-    local live = {}
-    for _, joint in ipairs(own.joints) do
-      live[#live + 1] = select(4, native.about_joint(joint)) and joint or nil
-    end
-    own.joints, own.lost_joint = live, false
-  end
-  return own.joints
-end
-
 ---@param world tumble.World
 ---@param joint any
 ---@return tumble.Joint
@@ -43,13 +35,7 @@ function joints.add(world, joint)
   local code, solver = code_for(own, kind)
   -- A handle stands for one joint for good, since a snapshot may bring that back.
   if home then joint = native.joint(code, fields) end
-  -- It is listed first, as one that may be lost, since an error or Ctrl-C can come between any two lines.
-  local lost = own.lost_joint
-  local view, shown = own.joint_view, own.shown_joints
-  own.lost_joint, own.joints[#own.joints + 1], own.joint_view = true, joint, false
-  native.add_joint(world, joint, code, solver)
-  if view and shown then shown[#shown + 1] = joint end
-  own.lost_joint, own.joint_view = lost, view
+  own.joints:add(joint, native.add_joint, world, joint, code, solver)
   return joint
 end
 
@@ -62,12 +48,7 @@ function joints.remove(world, own, item)
   if not kind then return false end
   if home ~= world then input.refuse("remove: the %s is not of this world", item) end
   if not present then input.refuse "remove: the joint has been removed already" end
-  local view = own.joint_view
-  own.lost_joint, own.shown_joints, own.joint_view = true, false, false
-  native.remove_joint(item)
-  if view then
-    own.joint_view, own.shown_joints = roster.without(view, item)
-  end
+  own.joints:remove(item, native.remove_joint, item)
   return true
 end
 
@@ -75,7 +56,7 @@ end
 ---looked at, and lets go of the old.
 ---@param own tumble.Own
 function joints.renew(own)
-  local live, codes = joints.live(own), {}
+  local live, codes = own.joints:live(), {}
   if not own.old_joints then return end
   for _, joint in ipairs(live) do
     local code, solver = code_for(own, joint.kind)
@@ -95,7 +76,8 @@ function joints.assemble(world, targets)
       input.refuse("assemble takes { [joint] = { value =, rate = } }, got the key %s", input.show(joint))
     end
     if home ~= world or not present then input.refuse("assemble: the %s is not in this world", joint) end
-    local value, rate = input.fields("assemble", target, { "value", "rate" }).value, target.rate
+    input.fields("assemble", target, { "value", "rate" })
+    local value, rate = target.value, target.rate
     if (value ~= nil or rate ~= nil) and not joint.effort then
       input.refuse("assemble: a %s has no value or rate", joint)
     end
@@ -117,31 +99,6 @@ function joints.fields(joint)
     fields[name] = native.members.joint[name] and joint[name] or given[name]
   end
   return fields
-end
-
----What a message calls a joint.
----@param world tumble.World
----@param serial integer
----@return string
-function native.hooks.name_joint(world, serial)
-  for i, joint in ipairs(joints.live(native.own(world, "read", "read it"))) do
-    if select(5, native.about_joint(joint)) == serial then
-      return joint.name and tostring(joint) or ("%s joint %d"):format(joint.kind, i)
-    end
-  end
-  return "a joint"
-end
-
----world.joints.
----@param world tumble.World
----@return tumble.Joint[] view
-function native.hooks.show_joints(world)
-  local own = native.own(world, "read", "read it")
-  if not own.joint_view then
-    own.shown_joints = table.move(joints.live(own), 1, #own.joints, 1, {})
-    own.joint_view = roster.show("joints", own, "shown_joints")
-  end
-  return own.joint_view --[=[@as tumble.Joint[]]=]
 end
 
 return joints

@@ -19,13 +19,38 @@ local COMMON = { "label", "storage", "project", "substeps", "locate" }
 ---@field locates boolean it cuts its steps at the events of limits and contacts
 ---@field settings? table of a method in Lua: its options over their defaults
 
----@param record { params: tumble.Param[] }
----@param key string
----@return tumble.Param?
-local function param_of(record, key)
-  for _, param in ipairs(record.params) do
-    if param.name == key then return param end
+---@param name any that a script gives to an integrator or a simulator
+---@return string name
+function methods.check_name(name)
+  if input.typed("name", name, "string") == "all" or not name:find "^[^%c:,]+$" then
+    input.refuse("name must not be empty or 'all', or hold a comma or a colon, got %s", input.show(name))
   end
+  return name
+end
+
+---@param defaults any of the options that a script declares for one
+---@param reserved string a name that they may not have, beside "label"
+---@return tumble.Param[]
+function methods.declare_options(defaults, reserved)
+  for key in pairs(input.typed("options", defaults, "table")) do
+    if type(key) ~= "string" or not key:find "^[%a_][%w_]*$" or key == "label" or key == reserved then
+      input.refuse("options must be named by words other than label and %s, got %s", reserved, input.show(key))
+    end
+  end
+  local params = {}
+  for i, key in ipairs(input.keys(defaults)) do
+    params[i] = { name = key, type = type(defaults[key]), default = copy(defaults[key]) }
+  end
+  return params
+end
+
+---@param method table
+---@param options table as plain data
+---@return string label the method's own, or else its name and options
+function methods.label(method, options)
+  if method.label == nil then return spelling.method(method[1], options) end
+  if input.typed("label", method.label, "string") == "" then input.refuse "label must not be empty" end
+  return method.label
 end
 
 ---@param text string
@@ -57,7 +82,7 @@ function methods.parse(text, record)
     end
     if not key then input.refuse("write a method's options as %s:OPTION=VALUE, got '%s'", name, text) end
     if method[key] ~= nil then input.refuse("the option %s is given twice in '%s'", key, text) end
-    local type = (param_of(record, key) or {}).type
+    local type = (plugins.param(record, key) or {}).type
     if key == "label" or type == "string" or type == "choice" then
       method[key] = value
     else
@@ -94,30 +119,16 @@ end
 local function split_options(record, method)
   local own, common = {}, {}
   for _, key in ipairs(COMMON) do
-    if not param_of(record, key) then common[key] = method[key] end
+    if not plugins.param(record, key) then common[key] = method[key] end
   end
   for key, value in pairs(method) do
-    if param_of(record, key) then
+    if plugins.param(record, key) then
       own[key] = value
     elseif key ~= 1 and common[key] == nil then
-      local valid = copy(COMMON)
-      for i, param in ipairs(record.params) do
-        table.insert(valid, i, param.name)
-      end
-      input.refuse("%s: %s", record.name, input.unknown("option", key, valid))
+      input.refuse("%s: %s", record.name, input.unknown("option", key, plugins.with_params(record, COMMON)))
     end
   end
   return own, common
-end
-
----@param value any
----@return integer
-local function substeps_of(value)
-  local count = value == nil and 1 or type(value) == "number" and math.tointeger(value) or 0
-  if count < 1 or count > MOST_SUBSTEPS then
-    input.refuse("substeps must be a whole number from 1 to 10^6, got %s", input.show(value))
-  end
-  return count
 end
 
 ---@param method any
@@ -131,16 +142,13 @@ function methods.resolve(method)
   local name, own, common = record.name, split_options(record, method)
   local float32 = method.storage ~= nil
     and input.choice("storage", method.storage, { "float32", "float64" }) == "float32"
-  if method.label ~= nil and input.typed("label", method.label, "string") == "" then
-    input.refuse "label must not be empty"
-  end
 
   local engine = record.steps_one_body and record.code or nil
   local template = engine and "engine" or record.template
   local code = template and plugins.find("template", template).code or record.code
   local project = common.project ~= nil and input.typed("project", common.project, "boolean")
   local locate = common.locate == nil or input.typed("locate", common.locate, "boolean")
-  local substeps = substeps_of(common.substeps)
+  local substeps = common.substeps == nil and 1 or input.whole("substeps", common.substeps, 1, MOST_SUBSTEPS)
   local given = record.fixed or code and own or {}
   local made = native.method(code or assert(record.attitude), name, given, float32, project, substeps, locate, engine)
   local settings = record.step and settings_of(record, own)
@@ -149,7 +157,7 @@ function methods.resolve(method)
     options[key], spec[key] = value, value
   end
   options.label = nil
-  local label = method.label or spelling.method(name, options)
+  local label = methods.label(method, options)
   spec[1], spec.label = name, label
   return {
     name = name,
@@ -167,8 +175,6 @@ function methods.resolve(method)
     settings = settings,
   }
 end
-
-methods.label = spelling.method
 
 ---The same method, on the code that its name now has.
 ---@param method tumble.Resolved

@@ -131,6 +131,26 @@ function plugins.find(kind, name)
   return records[name]
 end
 
+---@param record { params: tumble.Param[] }
+---@param name any
+---@return tumble.Param?
+function plugins.param(record, name)
+  for _, param in ipairs(record.params) do
+    if param.name == name then return param end
+  end
+end
+
+---@param record { params: tumble.Param[]? }
+---@param others string[]
+---@return string[] names those of its parameters, and then the others
+function plugins.with_params(record, others)
+  local names = {}
+  for i, param in ipairs(record.params or {}) do
+    names[i] = param.name
+  end
+  return table.move(others, 1, #others, #names + 1, names)
+end
+
 ---@param record tumble.Provided
 ---@return tumble.Record
 local function published(record)

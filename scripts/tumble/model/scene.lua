@@ -5,22 +5,16 @@ local system = require "tumble.modules.system"
 
 local scene = {}
 
+-- stylua: ignore
 local fields = {
-  "name",
-  "summary",
-  "duration",
-  "drift_duration",
-  "dt",
-  "gravity",
-  "planar",
-  "params",
-  "invariants",
-  "outputs",
-  "methods",
-  "build",
+  "name", "summary", "duration", "drift_duration", "dt", "gravity", "planar", "params", "invariants", "outputs",
+  "methods", "build",
 }
-local types = { name = "string", summary = "string", planar = "boolean", params = "table", invariants = "table" }
-types.outputs, types.methods = "table", "table"
+-- stylua: ignore
+local types = {
+  name = "string", summary = "string", planar = "boolean", params = "table", invariants = "table", outputs = "table",
+  methods = "table",
+}
 local robot_extensions = { urdf = true, xacro = true, xml = true, mjcf = true }
 local reserved = { time = true, energy = true, angular_momentum = true, deformation = true }
 
@@ -68,7 +62,7 @@ local function check(candidate, what)
   return candidate
 end
 
--- The public interface is loaded on behalf of the file that names it.
+-- What a user's file sees as globals. `tumble` is loaded only if the file uses it.
 local global = setmetatable({}, {
   __index = function(_, name) return name == "tumble" and require(name) or _G[name] end,
 })

@@ -34,6 +34,17 @@ function trajectory.steps(duration, dt)
   return rest > 0 and whole + 1 or whole
 end
 
+---@param steps integer
+---@param every integer
+---@return integer[] samples every so many steps, and the last
+function trajectory.samples(steps, every)
+  local samples = {}
+  for step = every, steps + every - 1, every do
+    table.insert(samples, math.min(step, steps))
+  end
+  return samples
+end
+
 ---@param world table
 ---@param plan tumble.Plan
 ---@param observe fun() called at the start, after every `every` steps and at the end, before a swap at that time

@@ -8,6 +8,7 @@ local input = require "tumble.base.input"
 local joints = require "tumble.model.joints"
 local methods = require "tumble.model.methods"
 local native = require "tumble.native"
+local new_handles = require "tumble.model.handles"
 local plugins = require "tumble.model.plugins"
 local roster = require "tumble.model.roster"
 local ticks = require "tumble.model.ticks"
@@ -31,15 +32,13 @@ local ticks = require "tumble.model.ticks"
 ---@field guards tumble.Guards
 ---@field guard_names string[] by serial, of all that it has had
 ---@field shown_events? tumble.ShownEvents|false
----@field joints tumble.Joint[] oldest first
----@field lost_joint? boolean some of those may have left the world
----@field old_joints? boolean they may be on code that has been replaced
+---@field joints tumble.Handles
+---@field old_joints? boolean those may be on code that has been replaced
 ---@field codes table<userdata, true> the kinds that the host's joints may point to
 ---@field solvers table<userdata, true> all that it has had, since an old plan is freed by the one that made it
 ---@field nonsmooth? userdata the code that solves its limits, friction and contact
----@field shown_joints? tumble.Joint[]|false once world.joints has been read...
----@field joint_view? tumble.Joint[]|false ...and what scripts see of it
----@field contacts tumble.ContactList
+---@field contacts tumble.Handles
+---@field laws table<userdata, true> those of contact that the host may point to
 ---@field error? any that a script raised in the last step
 
 local weak_keys, weak_values = { __mode = "k" }, { __mode = "v" }
@@ -79,7 +78,7 @@ function native.hooks.refresh(self)
   forces.hand_over(self, own)
   joints.renew(own)
   renew_nonsmooth(self)
-  contacts.renew(self, own.contacts)
+  contacts.renew(self, own)
   native.mark(self, false, #own.ticks > 0 or guards.any(own))
 end
 
@@ -93,8 +92,12 @@ function native.hooks.show_bodies(self, list)
   return own.bodies --[=[@as tumble.Body[]]=]
 end
 
-local world = { run = require "tumble.model.run", add_joint = joints.add, assemble = joints.assemble }
-world.add_contact = contacts.add
+local world = {
+  run = require "tumble.model.run",
+  add_joint = joints.add,
+  assemble = joints.assemble,
+  add_contact = contacts.add,
+}
 
 ---@param self tumble.World
 ---@param fields table
@@ -144,10 +147,10 @@ local function remove_body(self, own, item)
   if home ~= self then input.refuse "remove: the body is of another world" end
   if not present then input.refuse "remove: the body has been removed already" end
   local view = own.bodies
-  own.lost_body, own.lost_joint = true, true
+  own.lost_body = true
   own.list, own.bodies = false, false
-  own.shown_joints, own.joint_view = false, false
-  contacts.forget_list(own.contacts)
+  own.joints:invalidate()
+  own.contacts:invalidate()
   own.shapes[native.remove_body(self, item)] = nil
   if view then
     own.bodies, own.list = roster.without(view, item)
@@ -162,7 +165,7 @@ function world.remove(self, item)
   local removed = remove_body(self, own, item)
     or forces.remove(own, item)
     or joints.remove(self, own, item)
-    or contacts.remove(self, own.contacts, item)
+    or contacts.remove(self, own, item)
     or ticks.remove(own, item)
     or guards.remove(own, item)
   if not removed then
@@ -204,9 +207,10 @@ function world.snapshot(self)
     memory = copy(own.memory),
     shapes = copy(own.shapes),
     entries = forces.live(own),
-    joints = table.move(joints.live(own), 1, #own.joints, 1, {}),
+    joints = own.joints:list(),
     codes = copy(own.codes),
-    contacts = contacts.copy(own.contacts),
+    contacts = own.contacts:list(),
+    laws = copy(own.laws),
     ticks = ticks.copy(own.ticks),
     guards = guards.copy(own.guards),
   })
@@ -233,12 +237,11 @@ function world.restore(self, snapshot)
     shown_events = false,
     entries = entries,
     entry_of = entry_of,
-    joints = table.move(saved.joints, 1, #saved.joints, 1, {}),
+    joints = new_handles(joints.kind, saved.joints),
     codes = copy(saved.codes),
-    contacts = contacts.copy(saved.contacts),
+    contacts = new_handles(contacts.kind, saved.contacts),
+    laws = copy(saved.laws),
     old_joints = true,
-    shown_joints = false,
-    joint_view = false,
     list = false,
     bodies = false,
   })
@@ -248,7 +251,17 @@ for name, method in pairs(world) do
   native.members.world[name] = native.public(method, name, debug.getinfo(method, "u").nparams - 1)
 end
 
-local getters = { joints = native.hooks.show_joints, contacts = contacts.view, events = events.view }
+local getters = { events = events.view }
+
+---@param self tumble.World
+---@param list "joints"|"contacts"
+---@return tumble.Handles
+local function handles_of(self, list) return native.own(self, "read", "read it")[list] end
+
+for list, noun in pairs { joints = "joint", contacts = "contact" } do
+  getters[list] = function(self) return handles_of(self, list):show() end
+  native.hooks["name_" .. noun] = function(self, serial) return handles_of(self, list):title(serial) end
+end
 
 ---@param self userdata a world, even one that has been collected
 ---@return string
@@ -286,10 +299,11 @@ return function(fields)
     ticks = {},
     guards = guards.copy(),
     guard_names = {},
-    joints = {},
+    joints = new_handles(joints.kind),
     codes = {},
     solvers = {},
-    contacts = contacts.copy(),
+    contacts = new_handles(contacts.kind),
+    laws = {},
   }
   local planar = fields.planar ~= nil and input.typed("planar", fields.planar, "boolean")
   local self = native.world(own, planar)

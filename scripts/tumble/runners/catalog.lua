@@ -5,6 +5,9 @@ local catalog = {}
 
 catalog.kinds = { "integrators", "simulators", "shapes", "forces", "joints", "contacts", "scenes" }
 
+---The kinds whose things are made by tumble.KIND.NAME { ... }.
+catalog.made = { shape = true, force = true, joint = true, contact = true }
+
 local listers = { scenes = "tumble.model.scene", simulators = "tumble.runners.simulator" }
 
 ---@param kind any

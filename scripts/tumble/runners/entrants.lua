@@ -6,7 +6,7 @@ local simulator = require "tumble.runners.simulator"
 
 local entrants = {}
 
----A method as `tumble.methods` resolves it.
+---An integrator or a simulator, with its options.
 ---@class tumble.Entrant
 ---@field name string
 ---@field label string
@@ -23,12 +23,12 @@ local entrants = {}
 ---@class tumble.Effort
 ---@field steps integer
 ---@field dt? number in place of duration / steps, in a scene with ticks; the last step is then shorter
----@field tolerance? number the method chooses its own steps, and `steps` is only the grid of the marks
+---@field tolerance? number the method chooses its own steps, and `steps` is only the grid of the samples
 
----What yields a trajectory. `follow` calls `visit` after each count of steps in `marks`, which ascend from 0 on, with a
----world that holds the state. `visit` returns false where the state has overflowed. The run has no errors yet.
+---What yields a trajectory. `follow` calls `visit` after each count of steps in `samples`, which ascend from 0 on, with
+---a world that holds the state. `visit` returns false where the state has overflowed. The run has no errors yet.
 ---@class tumble.Runner: tumble.Entrant
----@field follow fun(self, problem: table, effort: tumble.Effort, marks: integer[], visit: tumble.Visit): table, table
+---@field follow fun(self, problem: table, effort: tumble.Effort, samples: integer[], visit: tumble.Visit): table, table
 ---@field inside? boolean it runs in this process, so it is cheap to start
 ---@field record? tumble.Provided of one that does
 ---@field locates? boolean it cuts its steps at events
@@ -39,7 +39,7 @@ local entrants = {}
 ---@field formula_order? number the order that a tableau's coefficients have
 ---@field version? string of a simulator, once it has run
 
----@alias tumble.Visit fun(world: tumble.World, mark: integer): boolean?
+---@alias tumble.Visit fun(world: tumble.World, sample: integer): boolean?
 
 -- The core methods, with places ahead of any order.
 local place = {
@@ -78,11 +78,11 @@ end
 ---@param self tumble.Simulated
 ---@param problem tumble.Request
 ---@param effort tumble.Effort
----@param marks integer[]
+---@param samples integer[]
 ---@param visit tumble.Visit
 ---@return tumble.Run, tumble.World
-local function follow_program(self, problem, effort, marks, visit)
-  return simulator.follow(problem, self, effort.steps, marks, visit)
+local function follow_program(self, problem, effort, samples, visit)
+  return simulator.follow(problem, self, effort.steps, samples, visit)
 end
 
 ---@param given any an integrator or a simulator, with its options

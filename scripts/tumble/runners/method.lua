@@ -47,43 +47,45 @@ end
 ---@param self tumble.Runner
 ---@param problem tumble.Request
 ---@param effort tumble.Effort
----@param marks integer[]
+---@param samples integer[]
 ---@param visit tumble.Visit
 ---@return tumble.Run run
 ---@return tumble.World world
-local function follow(self, problem, effort, marks, visit)
+local function follow(self, problem, effort, samples, visit)
   local entrant = { label = self.label, spec = effort.tolerance and copy(self.spec) or self.spec }
   if effort.tolerance then entrant.spec.tolerance = effort.tolerance end
   local world, steps = method.world(problem, entrant), effort.steps
   local dt, done = effort.dt or problem.duration / steps, 0
   local run = { dt = dt, steps = steps, tolerance = effort.tolerance, status = "ok", seconds = 0.0 }
   local own = native.own(world, "read", "read it")
-  ---@param mark integer
-  local function step_to(mark)
-    local short = effort.dt and mark == steps and 1 or 0
-    if effort.tolerance then return world:step(dt * (mark - done)) end
-    world:step(dt, mark - done - short)
+  ---@param sample integer
+  local function step_to(sample)
+    local short = effort.dt and sample == steps and 1 or 0
+    if effort.tolerance then return world:step(dt * (sample - done)) end
+    world:step(dt, sample - done - short)
     if short > 0 then world:step(problem.duration - world.time) end
   end
   local ok, failure = pcall(world.step, world, dt, 0)
   local in_use = own.method
-  for _, mark in ipairs(marks) do
+  for _, sample in ipairs(samples) do
     session.progress("%s, step %d of %d", self.label, done, steps)
     local used, started = os.clock(), system.clock()
-    if ok and mark > done then
-      ok, failure = pcall(step_to, mark)
+    if ok and sample > done then
+      ok, failure = pcall(step_to, sample)
     end
     -- The processor's clock leaves out the time that other programs took; the wall's resolves a short call.
     -- In a virtual machine the first may stand still for a while.
     local wall, spent = system.clock() - started, os.clock() - used
     local seconds = spent > 2 * CLOCK_TICK and math.min(wall, spent + CLOCK_TICK) or wall
-    run.seconds, done = run.seconds + seconds, mark
+    run.seconds, done = run.seconds + seconds, sample
     if own.method ~= in_use then input.refuse "a tick of the scene set the integrator, but a study chooses that" end
     if not ok then
       local status, reason = method.failure(failure)
       return method.fail(run, status, reason), world
     end
-    if visit(world, mark) == false then return method.fail(run, "diverged", "the error is no longer finite"), world end
+    if visit(world, sample) == false then
+      return method.fail(run, "diverged", "the error is no longer finite"), world
+    end
   end
   run.evaluations, run.mended = world.evaluations, world.mended or nil
   if effort.tolerance then

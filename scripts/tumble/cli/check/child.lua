@@ -1,5 +1,7 @@
 -- Both ends of the process in which `tumble check` runs a plugin. The child names each claim before it tries it, so the
 -- parent knows which one a crash belongs to. They talk over descriptor 3, since a plugin may print.
+local attempt = require "tumble.base.attempt"
+local input = require "tumble.base.input"
 local native = require "tumble.native"
 local paths = require "tumble.base.paths"
 local printable = require "tumble.base.printable"
@@ -27,7 +29,7 @@ local function methods_of(path)
     before[name] = record
   end
   require("tumble.model.scene").run_file(path)
-  for _, name in ipairs(require("tumble.base.input").keys(plugins.all "integrator")) do
+  for _, name in ipairs(input.keys(plugins.all "integrator")) do
     local record = plugins.find("integrator", name)
     records[#records + 1] = record ~= before[name] and record or nil
   end
@@ -42,7 +44,7 @@ local function records_of(path)
   if path:lower():find "%.lua$" then return methods_of(path) end
   local tumble, plugins = require "tumble", require "tumble.model.plugins"
   local records, templates = tumble.load(path), plugins.all "template"
-  for _, name in ipairs(require("tumble.base.input").keys(templates)) do
+  for _, name in ipairs(input.keys(templates)) do
     local attitude, own = name:match "^tableau_(%a+)$", templates[name].path == system.realpath(path)
     if own and attitude then
       local a, b = { {}, { 1 / 2 }, { 0, 1 / 2 }, { 0, 0, 1 } }, { 1 / 6, 1 / 3, 1 / 3, 1 / 6 }
@@ -60,11 +62,12 @@ local function records_of(path)
   return records
 end
 
+---What the child does.
 ---@param path string
 ---@param kind? string with `name`, the record to check; without, the records are only listed
 ---@param name? string
 ---@param fields? string what --fields gave
-local function examine(path, kind, name, fields)
+function child.main(path, kind, name, fields)
   local parent = assert(io.open("/dev/fd/3", "w"))
   ---@param ... string
   local function tell(...)
@@ -77,13 +80,11 @@ local function examine(path, kind, name, fields)
   ---@type tumble.Try
   local function try(claim, test)
     tell("trying", claim, "")
-    local ran, holds, detail = pcall(test)
+    local ran, holds, detail = attempt(test)
     if not ran then
-      local failure = native.failure(holds)
-      if failure == "interrupted" then error(holds, 0) end
-      detail = tostring(holds):gsub("^[^\n]-:%d+: ", "")
-      holds = false
-      if failure == "unsupported" then holds = nil end
+      local raised = holds
+      holds, detail = false, input.reason(raised)
+      if native.failure(raised) == "unsupported" then holds = nil end
     end
     tell(holds and "ok" or holds == nil and "skip" or "fail", claim, detail or "")
     return holds
@@ -107,8 +108,6 @@ local function examine(path, kind, name, fields)
   end
   tell("done", "", "")
 end
-
-child.main = examine
 
 ---@param pid string
 ---@return number seconds of processor time that its main thread has used
@@ -144,7 +143,7 @@ end
 
 ---@param simd string
 ---@param seconds number
----@param ... string? the arguments of `examine`
+---@param ... string? the arguments of `child.main`
 ---@return tumble.Finding[]
 function child.run(simd, seconds, ...)
   local arguments = { ... }

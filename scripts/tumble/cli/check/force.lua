@@ -202,20 +202,17 @@ return function(record, given, try)
     return world
   end
   local sets = samples.accepted(record, given, try, world_of)
-  if
-    not sets
-    or not try("its loads are finite", function()
-      for _, fields in ipairs(sets) do
-        for _, load in ipairs(loads(world_of(fields))) do
-          local size = load.force:norm() + load.body_torque:norm()
-          if size ~= size or size == math.huge then return false, "not with " .. samples.spell(fields) end
-        end
+  if not sets then return end
+  local finite = try("its loads are finite", function()
+    for _, fields in ipairs(sets) do
+      for _, load in ipairs(loads(world_of(fields))) do
+        local size = load.force:norm() + load.body_torque:norm()
+        if size ~= size or size == math.huge then return false, "not with " .. samples.spell(fields) end
       end
-      return true
-    end)
-  then
-    return
-  end
+    end
+    return true
+  end)
+  if not finite then return end
   try("its loads are minus the gradient of its potential", function()
     if not record.potential then return nil, "it has none" end
     return check_potential(record, sets)

@@ -1,4 +1,4 @@
--- The checks of an integrator. The scenes of its order between them reach every form in which a step is compiled.
+-- The checks of an integrator. Its order is measured on one scene for each form in which a step is compiled.
 local entrants = require "tumble.runners.entrants"
 local hints = require "tumble.measure.hints"
 local order = require "tumble.measure.order"
@@ -144,7 +144,7 @@ local function check_independence(method, add)
     local alone = add_one(world, k)
     world:step(STEP, STEPS)
     if samples.bits(alone) ~= samples.bits(body) then
-      return false, ("number %d of %d moves otherwise alone"):format(k, CROWD)
+      return false, ("number %d of %d moves differently when it is alone"):format(k, CROWD)
     end
   end
   return true

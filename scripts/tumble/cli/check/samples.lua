@@ -141,7 +141,7 @@ end
 ---@param params? tumble.Param[]
 ---@param given table values that all sets have
 ---@return table[]
-function samples.field_sets(params, given)
+local function field_sets(params, given)
   local sets, optional = { samples.with(given, {}) }, {}
   for k, param in ipairs(params or {}) do
     if given[param.name] == nil then
@@ -152,7 +152,8 @@ function samples.field_sets(params, given)
   end
   for k, field in ipairs(optional) do
     -- Beyond the first few, a field joins only the latest sets, which keeps their number from doubling.
-    for i = k <= MOST_OPTIONAL and 1 or #sets - 15, #sets do
+    local first = k <= MOST_OPTIONAL and 1 or #sets - 15
+    for i = first, #sets do
       sets[#sets + 1] = samples.with(sets[i], field)
     end
   end
@@ -167,16 +168,17 @@ end
 ---@return table[]? accepted nil if there are none
 function samples.accepted(record, given, try, make)
   local accepted = {}
-  return try("it can be made", function()
-    local sets, refusal = samples.field_sets(record.params, given), nil
+  local can_be_made = try("it can be made", function()
+    local sets, refusal = field_sets(record.params, given), nil
     for _, fields in ipairs(sets) do
       local made, problem = pcall(make, fields)
       accepted[#accepted + 1] = made and fields or nil
       refusal = made and refusal or problem
     end
     if #accepted > 0 then return true, ("with %d of %d sets of fields"):format(#accepted, #sets) end
-    return false, tostring(refusal):gsub("^[^\n]-:%d+: ", "") .. " (if the made-up fields are at fault, use --fields)"
-  end) and accepted or nil
+    return false, input.reason(refusal) .. " (if the made-up fields are at fault, use --fields)"
+  end)
+  return can_be_made and accepted or nil
 end
 
 ---@param fields table

@@ -140,11 +140,12 @@ local CLAIMS = {
 return function(record, given, try)
   local make = tumble.shape[record.name]
   local sets = samples.accepted(record, given, try, make)
-  for _, claim in ipairs(sets and CLAIMS or {}) do
+  if not sets then return end
+  for _, claim in ipairs(CLAIMS) do
     if not claim.flag or record[claim.flag] then
       try(claim[1], function()
         local holds = nil
-        for _, fields in ipairs(sets or {}) do
+        for _, fields in ipairs(sets) do
           local fault = claim[2](make(fields), fields, make)
           if fault then return false, ("with %s, %s"):format(samples.spell(fields), fault) end
           holds = holds or fault == false or nil

@@ -5,20 +5,9 @@ local problems = require "tumble.runners.simulator.problem"
 local script = require "tumble.runners.simulator.script"
 local scenes = require "tumble.model.scene"
 local spelling = require "tumble.base.spelling"
+local trajectory = require "tumble.model.trajectory"
 
 local MOST_STEPS, MOST_REPORTS = 1e12, 1e6
-
----@param steps integer
----@param every integer
----@return integer[]
-local function report_of(steps, every)
-  if steps / every > MOST_REPORTS then options.wrong "that is more than 10^6 steps to report: give a larger --every" end
-  local report = {}
-  for step = every, steps + every - 1, every do
-    report[#report + 1] = math.min(step, steps)
-  end
-  return report
-end
 
 ---@type tumble.Command
 return {
@@ -37,14 +26,17 @@ return {
     local dt = args.dt or fields.scene.dt or options.wrong "the scene has no step size: give --dt"
     if duration / dt > MOST_STEPS then options.wrong "that is more than the 10^12 steps that a run may take" end
     local steps = math.max(1, math.floor(duration / dt + 0.5))
-    local report = report_of(steps, math.min(options.usage(input.whole, "--every", args.every or steps, 1), steps))
+    local every = math.min(options.usage(input.whole, "--every", args.every or steps, 1), steps)
+    if steps / every > MOST_REPORTS then
+      options.wrong "that is more than 10^6 steps to report: give a larger --every"
+    end
     local world = scenes.build(fields.scene, nil, fields.params, fields.seed)
     if script.is_in(world) then
       input.refuse "cannot export: the scene has ticks or forces in Lua, which need a study to run them"
     end
     local asked, why = problems.of(world)
     if not asked then return input.refuse("cannot export: %s", why) end
-    asked.dt, asked.steps, asked.report, asked.options = duration / steps, steps, report, {}
+    asked.dt, asked.steps, asked.report, asked.options = duration / steps, steps, trajectory.samples(steps, every), {}
     options.print(jansson.encode(asked, true) .. "\n")
   end,
 }

@@ -36,10 +36,13 @@ return {
   run = function(args)
     local blocks = {}
     for _, kind in ipairs(args.kind and { options.usage(input.choice, "kind", args.kind, KINDS) } or KINDS) do
-      for _, record in ipairs(args.format == "names" and catalog.list(kind) or {}) do
-        blocks[#blocks + 1] = record.name
+      if args.format == "names" then
+        for _, record in ipairs(catalog.list(kind)) do
+          table.insert(blocks, record.name)
+        end
+      else
+        table.insert(blocks, listing(kind))
       end
-      if args.format ~= "names" then blocks[#blocks + 1] = listing(kind) end
     end
     options.print(table.concat(blocks, "\n") .. (args.format == "names" and "\n" or ""))
   end,

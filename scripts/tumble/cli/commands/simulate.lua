@@ -108,13 +108,12 @@ end
 ---@param outlet tumble.Outlet
 ---@return string? reason if it diverged
 local function stream_simulator(problem, runner, plan, outlet)
-  local steps, samples, observe = trajectory.steps(plan.duration, plan.dt), {}, nil
+  local steps, observe = trajectory.steps(plan.duration, plan.dt), nil
   if not problems.is_whole(plan.duration / plan.dt) then
     input.warn("%s takes equal steps, so its step is %.9g", runner.label, plan.duration / steps)
   end
-  for sample = 0, steps + plan.every - 1, plan.every do
-    samples[#samples + 1] = math.min(sample, steps)
-  end
+  local samples = trajectory.samples(steps, math.min(plan.every, steps))
+  table.insert(samples, 1, 0)
   local run = runner:follow(problem, { steps = steps }, samples, function(world)
     observe = observe or outlet:observer(world)
     observe()

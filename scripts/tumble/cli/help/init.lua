@@ -1,4 +1,5 @@
 -- help(x). Functions and objects are described by the editor definitions, and what plugins provide by the plugins.
+local catalog = require "tumble.runners.catalog"
 local columns = require "tumble.base.columns"
 local definitions = require "tumble.cli.help.definitions"
 local identify = require "tumble.cli.help.identify"
@@ -7,9 +8,6 @@ local inspect = require "tumble.cli.prompt.inspect"
 local native = require "tumble.native"
 local tumble = require "tumble"
 
-local KINDS = { "integrator", "shape", "force", "joint", "contact", "simulator", "scene" }
--- Those that are made by tumble.KIND.NAME { ... }.
-local MADE = { shape = true, force = true, joint = true, contact = true }
 -- The parameters whose fields are worth listing.
 local INDENTS = { fields = "", options = "  ", scene = "  " }
 
@@ -89,14 +87,14 @@ local function members(entry)
   return glossary(rows)
 end
 
----@param kind string
+---@param plural string
 ---@return string
-local function names_of(kind)
+local function names_of(plural)
   local names = {}
-  for i, record in ipairs(tumble.list(kind .. "s")) do
+  for i, record in ipairs(catalog.list(plural)) do
     names[i] = record.name
   end
-  return columns.paragraph(("%ss: %s"):format(kind, table.concat(names, ", ")), "  ")
+  return columns.paragraph(("%s: %s"):format(plural, table.concat(names, ", ")), "  ")
 end
 
 ---@param entry tumble.Definition
@@ -104,20 +102,13 @@ end
 local function describe_definition(entry)
   local kind, rows = entry.name:match "^tumble%.(%l+)$", {}
   if entry.name == "tumble" then
-    return joined(
-      "\n\n",
-      OVERVIEW,
-      members(entry),
-      names_of "integrator",
-      names_of "shape",
-      names_of "force",
-      names_of "joint",
-      names_of "contact",
-      names_of "simulator",
-      names_of "scene"
-    )
+    local parts = { OVERVIEW, members(entry) }
+    for _, plural in ipairs(catalog.kinds) do
+      table.insert(parts, names_of(plural))
+    end
+    return table.concat(parts, "\n\n")
   end
-  if MADE[kind] then return joined("\n\n", columns.paragraph(entry.text), names_of(kind)) end
+  if catalog.made[kind] then return joined("\n\n", columns.paragraph(entry.text), names_of(kind .. "s")) end
   for _, param in ipairs(entry.params) do
     local class = definitions.by_class[param.type:match "[^|]+"]
     if param.name ~= "fields" then rows[#rows + 1] = { param.name, meaning(param) } end
@@ -173,6 +164,7 @@ local function describe_record(kind, record)
     title, facts = ('the integrator "%s"'):format(record.name), claims(record)
     rows[#rows + 1] = { "project", "true puts the state back on the joints after each step" }
     rows[#rows + 1] = { "substeps", "cuts each step into this many" }
+    rows[#rows + 1] = { "locate", "false lets events wait for the end of the step" }
     rows[#rows + 1] = { "storage", '"float32" rounds the state after each step' }
     rows[#rows + 1] = { "label", "its name in tables and plots" }
   elseif kind == "force" then
@@ -217,9 +209,10 @@ local function search(topic)
   for _, entry in ipairs(definitions.list) do
     if named(entry.name) then pages[#pages + 1] = describe_definition(entry) end
   end
-  for _, kind in ipairs(KINDS) do
-    local makers = MADE[kind] and tumble[kind]
-    for _, record in ipairs(tumble.list(kind .. "s")) do
+  for _, plural in ipairs(catalog.kinds) do
+    local kind = plural:sub(1, -2)
+    local makers = catalog.made[kind] and tumble[kind]
+    for _, record in ipairs(catalog.list(plural)) do
       if named(("tumble.%s.%s"):format(kind, record.name)) or makers and rawequal(makers[record.name], topic) then
         pages[#pages + 1] = describe_record(kind, record)
       end

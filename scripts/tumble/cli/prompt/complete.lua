@@ -1,11 +1,9 @@
 -- What Tab does: completes a global, a field or a method, or in a string a name that tumble knows or a file's.
+local catalog = require "tumble.runners.catalog"
 local columns = require "tumble.base.columns"
 local system = require "tumble.modules.system"
-local tumble = require "tumble"
 
 local KEYWORDS = "and break else elseif end false for function goto local nil not repeat return then true until while"
--- The tables whose names come from plugins.
-local MADE = { shape = true, force = true, joint = true }
 
 ---The names in a table, in what it inherits, and in the definition of its class.
 ---@param value any
@@ -21,7 +19,7 @@ local function members(value)
   local entry = value ~= _G and require "tumble.cli.help.identify"(value)
   if not entry then return names end
   local kind = entry.name:match "^tumble%.(%l+)$"
-  for _, field in ipairs(MADE[kind] and tumble.list(kind .. "s") or entry.fields) do
+  for _, field in ipairs(catalog.made[kind] and catalog.list(kind .. "s") or entry.fields) do
     names[#names + 1] = field.name
   end
   for _, member in ipairs(entry.members) do
@@ -56,8 +54,8 @@ end
 ---@return string[] names
 local function in_string(text)
   local names = {}
-  for _, kind in ipairs { "integrators", "shapes", "forces", "joints", "contacts", "simulators", "scenes" } do
-    for _, record in ipairs(tumble.list(kind)) do
+  for _, kind in ipairs(catalog.kinds) do
+    for _, record in ipairs(catalog.list(kind)) do
       names[#names + 1] = record.name
     end
   end

@@ -44,8 +44,9 @@ end
 local function typical_of(plan)
   local masses, moments = {}, {}
   for _, part in ipairs(plan.parts) do
-    masses[#masses + 1] = part.inertial.mass > 0 and part.inertial.mass or nil
-    moments[#moments + 1] = part.inertial.inertia:trace() > 0 and part.inertial.inertia:trace() / 3 or nil
+    local mass, moment = part.inertial.mass, part.inertial.inertia:trace() / 3
+    if mass > 0 then table.insert(masses, mass) end
+    if moment > 0 then table.insert(moments, moment) end
   end
   table.sort(masses)
   table.sort(moments)
@@ -79,11 +80,12 @@ end
 ---@param part tumble.RobotPart
 local function add_part(building, part)
   local plan, joint, body = building.plan, part.joint, nil
-  local base = part.parent and part.parent.links[1]
-  local pose = not joint and plan.root
-    or joint and joint.type == "floating" and pose_of(building.links[base])
-    or building.poses[base]
-  pose = frames.compose(pose, part.mount)
+  local pose = plan.root
+  if joint then
+    local base = part.parent.links[1]
+    pose = joint.type == "floating" and pose_of(building.links[base]) or building.poses[base]
+  end
+  pose = frames.compose(pose, part.placement)
   local moved = joint and plan.start[joint.name].pose
   if moved then pose = frames.compose(pose, moved) end
   if joint or not plan.grounded then
@@ -158,7 +160,7 @@ local function add_spatial_velocities(building)
   end
 end
 
----A joint holds its bodies as they stand when it is added. So one of them is put there for that moment.
+---A joint holds its bodies as they stand when it is added. So one body is moved to where the loop is closed, and back.
 ---@param building tumble.Building
 ---@param closure tumble.Closure
 local function add_closure(building, closure)

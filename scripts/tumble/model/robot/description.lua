@@ -60,7 +60,7 @@ local description = {}
 ---@field value? number
 ---@field rate? number
 ---@field drive? table<string, number>
----@field pose? tumble.Pose of its child, in the frame that this has in the file
+---@field pose? tumble.Pose of its child, relative to the child's pose in the file
 ---@field velocity? tumble.Vec of the child's origin
 ---@field angular_velocity? tumble.Vec
 

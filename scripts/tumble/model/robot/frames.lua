@@ -38,7 +38,7 @@ function frames.turn_about(anchor, turn) return { position = anchor - turn * anc
 
 ---@param joint tumble.RobotJoint with a value
 ---@param value number
----@return tumble.Pose pose of its child, in the frame that this has at the value 0
+---@return tumble.Pose pose of its child, relative to that at the value 0
 function frames.motion(joint, value)
   if joint.type == "prismatic" then
     return { position = value * joint.axis, orientation = frames.IDENTITY.orientation }
@@ -52,7 +52,7 @@ end
 ---@field poses tumble.Pose[] of each link in the part
 ---@field parent? tumble.RobotPart
 ---@field joint? tumble.RobotJoint to that
----@field mount tumble.Pose of the part in its parent, where the joint's value is 0
+---@field placement tumble.Pose of the part in its parent, where the joint's value is 0
 ---@field inertial tumble.Inertial
 ---@field degenerate? boolean it moves, and lacks a mass or a moment
 
@@ -66,7 +66,7 @@ function frames.parts(description)
     local part = joint and part_of[joint.parent]
     local pose = joint and frames.compose(pose_of[joint.parent], joint) or frames.IDENTITY
     if not joint or joint.type ~= "fixed" then
-      part, pose = { links = {}, poses = {}, parent = part, joint = joint, mount = pose }, frames.IDENTITY
+      part, pose = { links = {}, poses = {}, parent = part, joint = joint, placement = pose }, frames.IDENTITY
       parts[#parts + 1] = part
     end
     ---@cast part -nil
@@ -81,7 +81,7 @@ function frames.parts(description)
       placed[i] = inertial.placed(link, part.poses[i])
     end
     part.inertial = inertial.sum(placed)
-    reach[part] = (reach[part.parent] or 0) + part.mount.position:norm()
+    reach[part] = (reach[part.parent] or 0) + part.placement.position:norm()
     size = math.max(size, reach[part] + part.inertial.center:norm())
   end
   return parts, size > 0 and size or 1

@@ -1,4 +1,5 @@
 -- What a robot's links look like. Meshes are read only when the ground, the replay or the audit asks.
+local attempt = require "tumble.base.attempt"
 local copy = require "tumble.base.copy"
 local frames = require "tumble.model.robot.frames"
 local input = require "tumble.base.input"
@@ -12,15 +13,15 @@ local geometry = {}
 ---Where a robot's meshes are looked for.
 ---@alias tumble.MeshSearch { path: string, packages: table<string, string> }
 
----@alias tumble.Look { part: tumble.RobotPart, pose: tumble.Pose, search: tumble.MeshSearch }
+---@alias tumble.Appearance { part: tumble.RobotPart, pose: tumble.Pose, search: tumble.MeshSearch }
 
 ---By a body's shape.
----@type table<tumble.Shape, tumble.Look>
-local looks = setmetatable({}, { __mode = "k" })
+---@type table<tumble.Shape, tumble.Appearance>
+local appearances = setmetatable({}, { __mode = "k" })
 
 ---What is fixed to the world. A base comes and goes with its robot's first body, under whose shape it is kept; that of
 ---a robot without bodies is kept under the world.
----@type table<tumble.Shape|tumble.World, tumble.Look[]>
+---@type table<tumble.Shape|tumble.World, tumble.Appearance[]>
 local bases = setmetatable({}, { __mode = "k" })
 
 ---@param packages any
@@ -81,9 +82,9 @@ local function shape_of(piece, search)
     if not fields.file then return nil, ("the mesh %s is not found"):format(input.show(piece.fields.file)) end
     inputs.add(fields.file)
   end
-  local made, shape = pcall(function() return shapes[piece.kind](fields) end)
+  local made, shape = attempt(function() return shapes[piece.kind](fields) end)
   if made then return shape end
-  return nil, (tostring(shape):gsub("^.-:%d+: ", ""))
+  return nil, input.reason(shape)
 end
 
 ---@param pieces tumble.RobotGeometry[]
@@ -103,14 +104,14 @@ function geometry.assemble(pieces, pose, search)
 end
 
 ---@param shape tumble.Shape
----@param look tumble.Look
-function geometry.attach(shape, look) looks[shape] = look end
+---@param appearance tumble.Appearance
+function geometry.attach(shape, appearance) appearances[shape] = appearance end
 
 ---@param owner tumble.Shape|tumble.World
----@param look tumble.Look
-function geometry.attach_base(owner, look)
+---@param appearance tumble.Appearance
+function geometry.attach_base(owner, appearance)
   bases[owner] = bases[owner] or {}
-  table.insert(bases[owner], look)
+  table.insert(bases[owner], appearance)
 end
 
 ---@param pieces tumble.RobotGeometry[]
@@ -132,16 +133,16 @@ local function surface_of(pieces, pose, search)
 end
 
 ---Each link shows its visual geometry, or else its collision geometry.
----@param shown tumble.Look[]
+---@param shown tumble.Appearance[]
 ---@param most? number of triangles
 ---@return number[] triangles
 local function drawn(shown, most)
   local triangles = {}
-  for _, look in ipairs(shown) do
-    for i, link in ipairs(look.part.links) do
-      local pose = frames.compose(look.pose, look.part.poses[i])
+  for _, appearance in ipairs(shown) do
+    for i, link in ipairs(appearance.part.links) do
+      local pose = frames.compose(appearance.pose, appearance.part.poses[i])
       for _, pieces in ipairs { link.visual, link.collision } do
-        local own = surface_of(pieces, pose, look.search)
+        local own = surface_of(pieces, pose, appearance.search)
         if own and #triangles + #own <= 9 * (most or math.huge) then
           table.move(own, 1, #own, #triangles + 1, triangles)
           break
@@ -155,7 +156,7 @@ end
 ---@param shape tumble.Shape? of a body
 ---@param most? number of triangles
 ---@return number[]? triangles in the shape's axes; nil if it is not a robot's, and none if no geometry can be read
-function geometry.triangles(shape, most) return looks[shape] and drawn({ looks[shape] }, most) end
+function geometry.triangles(shape, most) return appearances[shape] and drawn({ appearances[shape] }, most) end
 
 ---@param world tumble.World
 ---@param most? number of triangles

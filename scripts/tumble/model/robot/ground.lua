@@ -10,7 +10,7 @@ local FLOOR = { point = native.vec(0, 0, 0), normal = native.vec(0, 0, 1) }
 -- MuJoCo's default, and about that of rubber on concrete.
 local FRICTION = 1
 
----@class tumble.Touch
+---@class tumble.GroundPair
 ---@field link tumble.RobotLink
 ---@field part tumble.RobotPart
 ---@field shape tumble.Shape in the part's frame
@@ -25,17 +25,17 @@ local colliders = setmetatable({}, { __mode = "k" })
 ---@param link tumble.RobotLink
 ---@param plane tumble.RobotPlane
 ---@param friction number? in place of the file's
----@return { friction: number, pieces: tumble.RobotGeometry[], key: string }[] groups of the pieces that touch alike
+---@return { friction: number, pieces: tumble.RobotGeometry[], key: string }[] groups of the pieces with one friction
 local function groups_of(link, plane, friction)
   local groups, group_of = {}, {}
   for i, piece in ipairs(link.collision) do
     local own = plane == FLOOR and FRICTION or piece.frictions[plane]
-    own = own and (friction or own) + 0.0
-    if own and not group_of[own] then
-      group_of[own] = { friction = own, pieces = {}, key = "" }
-      table.insert(groups, group_of[own])
-    end
     if own then
+      own = (friction or own) + 0.0
+      if not group_of[own] then
+        group_of[own] = { friction = own, pieces = {}, key = "" }
+        table.insert(groups, group_of[own])
+      end
       table.insert(group_of[own].pieces, piece)
       group_of[own].key = group_of[own].key .. " " .. i
     end
@@ -60,10 +60,10 @@ end
 ---@param plan tumble.RobotPlan
 ---@param given any the field `ground`
 ---@param unsimulated tumble.Unsimulated[] gets the geometry that can't be read
----@return tumble.Touch[]? touches nil without a ground
+---@return tumble.GroundPair[]? ground_pairs nil without a ground
 function ground.plan(description, plan, given, unsimulated)
   if given == nil then given = description.has_ground or false end
-  local law, touches = law_of(given), {}
+  local law, ground_pairs = law_of(given), {}
   if not law then return nil end
   local function add(part, link, pose, plane)
     colliders[link] = colliders[link] or {}
@@ -74,9 +74,9 @@ function ground.plan(description, plan, given, unsimulated)
       end
       colliders[link][group.key] = shape
       if shape then
-        local touch = { link = link, part = part, shape = shape, plane = plane }
-        touch.friction, touch.restitution = group.friction, law.restitution or 0
-        table.insert(touches, touch)
+        local pair = { link = link, part = part, shape = shape, plane = plane }
+        pair.friction, pair.restitution = group.friction, law.restitution or 0
+        table.insert(ground_pairs, pair)
       else
         local what = ("the collision geometry of link %s (%s)"):format(input.show(link.name), why)
         table.insert(unsimulated, { name = "collision", place = link.place, what = what })
@@ -91,20 +91,20 @@ function ground.plan(description, plan, given, unsimulated)
       end
     end
   end
-  return touches
+  return ground_pairs
 end
 
----@param touch tumble.Touch
+---@param pair tumble.GroundPair
 ---@param body tumble.Body
 ---@return number distance negative in overlap
-local function distance_of(touch, body)
-  local normal, least = body.orientation:conjugate() * touch.plane.normal, math.huge
-  for _, ellipsoid in ipairs(native.shape_ellipsoids(touch.shape)) do
+local function distance_of(pair, body)
+  local normal, least = body.orientation:conjugate() * pair.plane.normal, math.huge
+  for _, ellipsoid in ipairs(native.shape_ellipsoids(pair.shape)) do
     local own, radii = ellipsoid.axes:transpose() * normal, ellipsoid.radii
     local reach = native.vec(own.x * radii.x, own.y * radii.y, own.z * radii.z):norm()
     least = math.min(least, ellipsoid.center:dot(normal) - reach)
   end
-  return least + touch.plane.normal:dot(body:point { 0, 0, 0 } - touch.plane.point)
+  return least + pair.plane.normal:dot(body:point { 0, 0, 0 } - pair.plane.point)
 end
 
 ---Moves all that floats along the first plane's normal, until its lowest point is at a height above that plane.
@@ -113,13 +113,13 @@ end
 ---@param height number
 ---@param only_up boolean whether to leave a robot that overlaps nothing
 function ground.lift(plan, links, height, only_up)
-  local floats, least, plane = {}, math.huge, plan.touches[1] and plan.touches[1].plane
+  local floats, least, plane = {}, math.huge, plan.ground_pairs[1] and plan.ground_pairs[1].plane
   for _, part in ipairs(plan.parts) do
     floats[part] = floats[part.parent] or part.joint and part.joint.type == "floating" or not plan.grounded
   end
-  for _, touch in ipairs(plan.touches) do
-    if floats[touch.part] and touch.plane == plane then
-      least = math.min(least, distance_of(touch, assert(links[touch.link].body)))
+  for _, pair in ipairs(plan.ground_pairs) do
+    if floats[pair.part] and pair.plane == plane then
+      least = math.min(least, distance_of(pair, assert(links[pair.link].body)))
     end
   end
   if least == math.huge or only_up and least >= 0 then return end
@@ -130,19 +130,19 @@ function ground.lift(plan, links, height, only_up)
 end
 
 ---@param world tumble.World
----@param touches tumble.Touch[]
+---@param ground_pairs tumble.GroundPair[]
 ---@param links table<tumble.RobotLink, tumble.Link>
 ---@return tumble.Contact[]
-function ground.add(world, touches, links)
+function ground.add(world, ground_pairs, links)
   local contacts, rigid = {}, require("tumble.model.contacts").makers().rigid
-  for i, touch in ipairs(touches) do
+  for i, pair in ipairs(ground_pairs) do
     contacts[i] = world:add_contact(rigid {
-      name = touch.link.name,
-      a = links[touch.link].body,
-      shape = touch.shape,
-      plane = touch.plane,
-      friction = touch.friction,
-      restitution = touch.restitution,
+      name = pair.link.name,
+      a = links[pair.link].body,
+      shape = pair.shape,
+      plane = pair.plane,
+      friction = pair.friction,
+      restitution = pair.restitution,
     })
   end
   return contacts

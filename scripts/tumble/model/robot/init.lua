@@ -30,7 +30,7 @@ local CLEARANCE = 0.01
 ---@field root tumble.Pose
 ---@field joints table<string, tumble.JointPlan>
 ---@field start table<string, tumble.Start>
----@field touches? tumble.Touch[]
+---@field ground_pairs? tumble.GroundPair[]
 ---@field search tumble.MeshSearch
 ---@field quiet? boolean
 
@@ -67,7 +67,7 @@ local function root_of(fields)
   local function value(name, read)
     if fields[name] == nil then return frames.IDENTITY[name] end
     local done, result = pcall(read, fields[name])
-    return done and result or input.refuse("add_robot: %s: %s", name, (result:gsub("^.-:%d+: ", "")))
+    return done and result or input.refuse("add_robot: %s: %s", name, input.reason(result))
   end
   return {
     position = value("position", point),
@@ -115,9 +115,9 @@ local function plan_of(description, fields, purpose)
   }
   local left_out = table.move(description.unsimulated, 1, #description.unsimulated, 1, {})
   unsimulated.add_valueless(description, joints, left_out)
-  plan.touches = ground.plan(description, plan, fields.ground, left_out)
-  if purpose ~= "probe" then unsimulated.refuse(left_out, fields.ignore, plan.touches ~= nil) end
-  if plan.touches and not plan.touches[1] and fields.ground then
+  plan.ground_pairs = ground.plan(description, plan, fields.ground, left_out)
+  if purpose ~= "probe" then unsimulated.refuse(left_out, fields.ignore, plan.ground_pairs ~= nil) end
+  if plan.ground_pairs and not plan.ground_pairs[1] and fields.ground then
     input.refuse("%s: no moving link has collision geometry with which to touch the ground", description.path)
   end
   vet.settle(description.path, plan, flag(fields, "repair", false))
@@ -135,9 +135,9 @@ function robot.place(world, description, fields, purpose)
   local made = { name = description.name, links = {}, joints = {}, bodies = {}, contacts = {} }
   local built, problem = pcall(function()
     local links = build(world, plan, made)
-    if not plan.touches then return end
+    if not plan.ground_pairs then return end
     if purpose == "scene" then ground.lift(plan, links, CLEARANCE * plan.size, description.has_ground or false) end
-    made.contacts = ground.add(world, plan.touches, links)
+    made.contacts = ground.add(world, plan.ground_pairs, links)
   end)
   if built and description.compiler then native.own(world, "read", "read it").mjcf = description end
   if built then return made end

@@ -49,7 +49,7 @@ end
 
 ---@param joint tumble.RobotJoint? none for a free root
 ---@param pose tumble.Pose of its child
----@return number[][] motions that it allows
+---@return number[][] motions that it allows: the columns of its motion subspace
 local function motions_of(joint, pose)
   local kind = joint and joint.type or "floating"
   local at = pose.position + pose.orientation * (joint and joint.anchor or ZERO)
@@ -82,7 +82,7 @@ end
 return function(parts, size, plan)
   local poses, articulated, carried, idle = {}, {}, {}, {}
   for _, part in ipairs(parts) do
-    local pose, joint = part.parent and frames.compose(poses[part.parent], part.mount) or part.mount, part.joint
+    local pose, joint = part.parent and frames.compose(poses[part.parent], part.placement) or part.placement, part.joint
     local value = joint and descriptions.has_value(joint) and (plan.start[joint.name] or {}).value
     poses[part] = joint and value and frames.compose(pose, frames.motion(joint, value)) or pose
     articulated[part], carried[part] = spatial_inertia(inertial.placed(part.inertial, poses[part])), part.inertial.mass
@@ -95,8 +95,8 @@ return function(parts, size, plan)
       for i = 1, 6 do
         momentum[i] = dot(inertia[i], motion)
       end
-      local pivot, turns =
-        dot(motion, momentum) + (joint.armature or 0), motion[1] ~= 0 or motion[2] ~= 0 or motion[3] ~= 0
+      local pivot = dot(motion, momentum) + (joint.armature or 0)
+      local turns = motion[1] ~= 0 or motion[2] ~= 0 or motion[3] ~= 0
       if pivot > ROUNDING * carried[part] * (turns and size ^ 2 or 1) then
         add_product(inertia, -1 / pivot, momentum, momentum)
       else

@@ -1,8 +1,8 @@
 -- A robot's file as a scene: the robot is let go under gravity. A URDF file has no pose of its own, so it is bent.
+local attempt = require "tumble.base.attempt"
 local copy = require "tumble.base.copy"
 local descriptions = require "tumble.model.robot.description"
 local input = require "tumble.base.input"
-local native = require "tumble.native"
 local new_world = require "tumble.model.world"
 local plan_joints = require "tumble.model.robot.joints"
 local robot = require "tumble.model.robot"
@@ -16,11 +16,11 @@ local BEND = 0.5
 local STEPS = { 0.005, 0.002, 0.001, 0.0005, 0.0002, 0.0001 }
 local STIFF_METHODS = { "radau5", "generalized_alpha", "implicit_euler" }
 
--- Of the step times the quickest rate. RK4 is stable up to 2.78, and the rest allows for other poses than the first.
+-- The most for the step times the largest eigenvalue. RK4 is stable up to 2.78; the margin is for later poses.
 local STABLE = 1.5
 
--- A step longer than the first is tried, and is too long if it leaves a gap wider than the second, as where a light
--- link is whipped round. Trying a shorter one would cost as much as a study.
+-- A step above LONGEST_UNTRIED gets a trial run, and fails it if a joint's gap exceeds WIDEST_GAP, as when a light link
+-- is whipped round. A trial of a shorter step would cost as much as a study.
 local LONGEST_UNTRIED, WIDEST_GAP = 0.001, 1e-3
 
 local DURATION, GRAVITY = 1, { 0, 0, -9.81 }
@@ -114,27 +114,17 @@ local function fields_of(description, given, start)
   return fields
 end
 
----pcall, but for Ctrl-C.
----@param f function
----@param ... any
----@return any result nil after an error
-local function attempt(f, ...)
-  local done, result = pcall(f, ...)
-  if done then return result end
-  if native.failure(result) == "interrupted" then error(result, 0) end
-end
-
 ---@param description tumble.Description
 ---@param fields table those of add_robot
 ---@param dt number
----@param calm? boolean whether it must also have no event
+---@param eventless? boolean whether it must also have no event
 ---@return boolean
-local function holds_together(description, fields, dt, calm)
+local function holds_together(description, fields, dt, eventless)
   local world = new_world { integrator = "rk4_quat", gravity = GRAVITY }
-  robot.place(world, description, fields, "probe")
-  local function holds() return world.gap <= WIDEST_GAP and not (calm and world.events[1]) end
-  world:run { duration = DURATION, dt = dt, every = calm and 1 or 10, observe = holds }
-  return holds()
+  local function holds() return world.gap <= WIDEST_GAP and not (eventless and world.events[1]) end
+  return attempt(robot.place, world, description, fields, "probe")
+    and attempt(world.run, world, { duration = DURATION, dt = dt, every = eventless and 1 or 10, observe = holds })
+    and holds()
 end
 
 ---A robot that needs a repair is judged as repaired. One that can't be built at all says why when the scene is.
@@ -143,7 +133,7 @@ end
 ---@param joints tumble.JointParams
 ---@return number dt
 ---@return string[]? methods
-local function pace_of(description, params, joints)
+local function default_stepping(description, params, joints)
   local given, fields = copy(params), {}
   local function probe(repair)
     given.repair = repair
@@ -153,15 +143,18 @@ local function pace_of(description, params, joints)
     ideal.limits, ideal.friction = false, 0
     return stiffness(description, ideal)
   end
-  local rate = attempt(probe, false) or attempt(probe, true)
+  local built, rate = attempt(probe, false)
+  if not built then
+    built, rate = attempt(probe, true)
+  end
   local steps = description.dt and { description.dt } or STEPS
-  if not rate then return steps[1] end
+  if not built then return steps[1] end
   for _, dt in ipairs(steps) do
     local is_trusted = dt <= LONGEST_UNTRIED or description.dt
-    if dt * rate <= STABLE and (is_trusted or attempt(holds_together, description, fields, dt)) then return dt end
+    if dt * rate <= STABLE and (is_trusted or holds_together(description, fields, dt)) then return dt end
   end
   -- Dampers are no trouble on joints that friction holds still throughout.
-  if not description.dt and attempt(holds_together, description, fields, steps[1], true) then return steps[1] end
+  if not description.dt and holds_together(description, fields, steps[1], true) then return steps[1] end
   return steps[1], { table.unpack(STIFF_METHODS) }
 end
 
@@ -170,7 +163,7 @@ end
 return function(path)
   local description = descriptions.read(path)
   local params, joints = params_of(description)
-  local dt, methods = pace_of(description, params, joints)
+  local dt, methods = default_stepping(description, params, joints)
   local summary = description.compiler and ("a robot as MuJoCo %s compiles it"):format(description.compiler)
     or "a robot that falls from a bent pose"
   return {

@@ -1,4 +1,5 @@
 -- A URDF file as a description. The format is that of wiki.ros.org/urdf/XML, with the quaternions of version 1.1.
+local attempt = require "tumble.base.attempt"
 local elements = require "tumble.model.robot.elements"
 local input = require "tumble.base.input"
 local native = require "tumble.native"
@@ -51,7 +52,7 @@ end
 local function geometries(link, tag)
   local pieces = {}
   for i, element in ipairs(all(link, tag)) do
-    local read, piece = pcall(read_geometry, element)
+    local read, piece = attempt(read_geometry, element)
     pieces[i] = read and piece or {}
   end
   return pieces
@@ -148,9 +149,11 @@ local function unsimulated(root)
     if child.tag == "loop_joint" or child.tag:find "^drake:" and not child.tag:find "collision_filter" then
       note(child)
     end
-    for _, extension in ipairs(child.tag == "gazebo" and child or {}) do
-      if extension.tag == "joint" then note(extension, "gazebo:joint") end
-      if extension.tag == "springStiffness" then note(extension) end
+    if child.tag == "gazebo" then
+      for _, extension in ipairs(child) do
+        if extension.tag == "joint" then note(extension, "gazebo:joint") end
+        if extension.tag == "springStiffness" then note(extension) end
+      end
     end
   end
   return found
@@ -160,8 +163,8 @@ end
 ---@param item tumble.RobotLink|tumble.RobotJoint
 ---@param what string
 local function enter(named, item, what)
-  local twin = named[item.name]
-  if twin then refuse(item, "there is a %s %s already, at %s", what, input.show(item.name), twin.place) end
+  local earlier = named[item.name]
+  if earlier then refuse(item, "there is a %s %s already, at %s", what, input.show(item.name), earlier.place) end
   named[item.name] = item
 end
 
@@ -173,7 +176,7 @@ local function walk(links)
     if not link.joint and stack[1] then
       refuse(link, "no joint connects the links %s and %s", input.show(stack[1].name), input.show(link.name))
     end
-    stack[1] = not link.joint and link or stack[1]
+    if not link.joint then stack[1] = link end
   end
   while stack[1] do
     local link = table.remove(stack)

@@ -84,7 +84,7 @@ function vet.settle(path, plan, repair)
     input.refuse("%s, so it cannot move%s; repair = true gives it the nearest valid inertia", refused[1].said, others)
   end
   if unreal[1] then
-    -- This stands for the world's own warning, which could name no link.
+    -- The key is that of the world's own warning, which could name no link, and is then not given.
     local format = "%s: the moments of %s break the triangle inequality, and are used as they are unless repair = true"
     input.warn_once("triangle inequality", format:format(path, names(unreal, 1)))
   end

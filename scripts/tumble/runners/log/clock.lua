@@ -25,8 +25,8 @@ Clock.__index = Clock
 function Clock:narrow(range, k, time, half)
   local span, summed = time - self.first, EPSILON * (k + 4) * (math.abs(time) + math.abs(self.first))
   local printed = summed + half + self.first_half
-  local low, high, exact_low, exact_high =
-    (span - printed) / k, (span + printed) / k, (span - summed) / k, (span + summed) / k
+  local low, high = (span - printed) / k, (span + printed) / k
+  local exact_low, exact_high = (span - summed) / k, (span + summed) / k
   if low > range[1] then range[1] = low end
   if high < range[2] then range[2] = high end
   if exact_low > range[3] then range[3] = exact_low end

@@ -58,19 +58,17 @@ end
 ---@return string head
 ---@return integer size
 local function open(path)
+  local function refuse(problem) input.refuse("cannot read the log %s: %s", input.show(path), problem) end
+  if path:find "\0" then refuse "its name holds a zero byte" end
   local kind, size = system.stat(path)
-  local problem = path:find "\0" and "its name holds a zero byte"
-    or not kind and size
-    or kind ~= "file" and (kind == "folder" and "it is a folder" or "it is not a regular file, and a log is read twice")
-    or size == 0 and "it is empty"
-    or size > LARGEST and ("it has %d bytes, and the limit is 4 GiB"):format(size)
-  ---@type any, any
-  local reader, head = nil, problem
-  if not problem then
-    reader, head = libcsv.open(path)
-  end
-  if not reader then input.refuse("cannot read the log %s: %s", input.show(path), head) end
-  return assert(reader), tostring(head), math.tointeger(size) or 0
+  if not kind then refuse(size) end
+  if kind == "folder" then refuse "it is a folder" end
+  if kind == "other" then refuse "it is not a regular file, and a log is read twice" end
+  if size == 0 then refuse "it is empty" end
+  if size > LARGEST then refuse(("it has %d bytes, and the limit is 4 GiB"):format(size)) end
+  local reader, head = libcsv.open(path)
+  if not reader then refuse(head) end
+  return assert(reader), head, size --[[@as integer]]
 end
 
 ---@param places table<string, integer>
@@ -118,7 +116,7 @@ end
 ---@param text string?
 ---@param numbers integer?
 ---@return boolean is_row
-function Log:judge(line, cells, place, text, numbers)
+function Log:check_line(line, cells, place, text, numbers)
   local width = #self.layout.titles
   if not cells then self:refuse(line, nil, "%s", place) end
   if numbers == 0 then
@@ -126,13 +124,8 @@ function Log:judge(line, cells, place, text, numbers)
     return false
   end
   if cells > width then
-    self:refuse(
-      line,
-      nil,
-      "it has %d cells, and the header has %d; are there decimal commas, or unquoted text?",
-      cells,
-      width
-    )
+    local why = "it has %d cells, and the header has %d; are there decimal commas, or unquoted text?"
+    self:refuse(line, nil, why, cells, width)
   elseif place and place > cells or not place and self.layout.delimiter == " " then
     self:refuse(line, place or cells + 1, "the row ends after %d of its %d cells", cells, width)
   elseif place then
@@ -165,13 +158,16 @@ end
 ---@return integer passed lines that were no rows
 ---@return integer? first of them
 function Log:scan(reader, slots, visit)
-  local values, width, at_time, identify = { [0] = 0.0 }, #self.layout.titles, slots.time, self:identify(reader, slots)
-  local frame, time, seen, passed, first, next_row = 0, nil, {}, 0, nil, reader.next
+  local values = { [0] = 0.0 } -- slot 0 stands for a column that is left out
+  local width, at_time = #self.layout.titles, slots.time
+  local identify, next_row = self:identify(reader, slots), reader.next
+  local frame, time, seen = 0, nil, {}
+  local passed, first = 0, nil
   while true do
     local line, cells, place, text, numbers = next_row(reader, values)
     if not line then break end
     local item = cells and identify(values)
-    if item ~= false and (cells == width and not place or self:judge(line, cells, place, text, numbers)) then
+    if item ~= false and (cells == width and not place or self:check_line(line, cells, place, text, numbers)) then
       if not item and self.joints then joints.refuse_unknown(self, line) end
       if not item then self:refuse(line, "body", "%s is not the number of a body", input.show(values[slots.body])) end
       ---@cast item integer

@@ -27,8 +27,8 @@ function joints.of(world)
   for i, joint in ipairs(world.joints) do
     local name = not taken[joint.name] and joint.name or "joint_" .. i
     local measure = joint.value and (plugins.find("joint", joint.kind).value == "angle" and "angle" or "length")
-    list[i], taken[name] =
-      { name = name, label = joint.name ~= "" and joint.name or joint.kind, measure = measure }, true
+    list[i] = { name = name, label = joint.name ~= "" and joint.name or joint.kind, measure = measure }
+    taken[name] = true
   end
   return list
 end
@@ -75,8 +75,12 @@ function joints.groups(log)
       local quantity = QUANTITIES[joint.measure][k]
       if log.slots[column] then
         local group = by_quantity[quantity]
-          or { name = quantity, quantity = quantity, columns = {}, per_digit = 0, angular = joint.measure == "angle" }
-        groups[#groups + 1], by_quantity[quantity] = not by_quantity[quantity] and group or nil, group
+        if not group then
+          group =
+            { name = quantity, quantity = quantity, columns = {}, per_digit = 0, angular = joint.measure == "angle" }
+          by_quantity[quantity] = group
+          table.insert(groups, group)
+        end
         group.per_digit = math.max(group.per_digit, factor_of(log, joint, column) / 2)
         table.insert(group.columns, column)
       end
@@ -155,14 +159,10 @@ function joints.split(log, visit)
     return visit(values, number, ...)
   end
   if log.layout.form == "long" then return visit_one end
-  local numbers = input.keys(log.items --[[@as table]])
+  local numbers = input.keys(log.items --[[@as table]]) ---@type any[]
   return function(row, _, ...)
     for _, number in ipairs(numbers) do
-      if
-        visit_one(row, number --[[@as integer]], ...)
-      then
-        return true
-      end
+      if visit_one(row, number, ...) then return true end
     end
   end
 end

@@ -46,11 +46,13 @@ layout.groups = {
   },
 }
 
----@type string[]
-layout.names = { "time", "body" }
+local STATE_COLUMNS = {}
 for _, group in ipairs(layout.groups) do
-  table.move(group.columns, 1, #group.columns, #layout.names + 1, layout.names)
+  table.move(group.columns, 1, #group.columns, #STATE_COLUMNS + 1, STATE_COLUMNS)
 end
+
+---@type string[]
+layout.names = { "time", "body", table.unpack(STATE_COLUMNS) }
 
 local LONGEST_CELL = 200
 local DELIMITERS = { ",", ";", "\t", "|", " " }
@@ -165,15 +167,9 @@ local function find_header(head, columns, names)
       if 2 * numbers < #titles and (score > most or later) then
         best, most = found, score
       end
-      -- A decimal comma is no delimiter.
-      if
-        numbers > 1
-        and 2 * numbers > #titles
-        and not line:find "^%s*[#%%]"
-        and (not row or numbers >= row.numbers)
-      then
-        row = found
-      end
+      -- The split with the most numbers wins. A tie goes against the comma, which is then a decimal one.
+      local is_row = numbers > 1 and 2 * numbers > #titles and not line:find "^%s*[#%%]"
+      if is_row and (not row or numbers >= row.numbers) then row = found end
     end
     if row and numbered and not (best and #best.titles == #row.titles) then
       row.offset, row.line, row.titles = at - 1, number, {}
@@ -226,12 +222,11 @@ end
 
 ---@param found? tumble.Layout
 ---@param names string[]
----@param from? integer
----@param to? integer
----@return boolean has any of the names in that range
-local function has_any(found, names, from, to)
-  for i = from or 1, found and (to or #names) or 0 do
-    if assert(found).places[names[i]] then return true end
+---@return boolean
+local function has_any(found, names)
+  if not found then return false end
+  for _, name in ipairs(names) do
+    if found.places[name] then return true end
   end
   return false
 end
@@ -253,9 +248,9 @@ local function find_form(head, columns, scene)
   end
   local bodies, wide_names = as("bodies", layout.names), joints.wide(scene.joints)
   local tells_apart = bodies and (bodies.places.body or scene.bodies == 1)
-  if not wide_names[1] or tells_apart and has_any(bodies, layout.names, 3) then return bodies end
+  if not wide_names[1] or tells_apart and has_any(bodies, STATE_COLUMNS) then return bodies end
   local long = as("long", { "time", table.unpack(joints.long) })
-  if has_any(long, joints.long, 1, 2) and has_any(long, joints.long, 3) then return long end
+  if has_any(long, { "joint", "name" }) and has_any(long, { "value", "rate" }) then return long end
   local wide = as("wide", table.move(wide_names, 1, #wide_names, 2, { "time" }))
   return has_any(wide, wide_names) and wide or bodies
 end

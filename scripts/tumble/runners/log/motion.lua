@@ -1,4 +1,5 @@
 -- Turns a row of a log into a body's motion, as measure/state.lua packs it, under the slips that are assumed.
+local attempt = require "tumble.base.attempt"
 local joints = require "tumble.runners.log.joints"
 local native = require "tumble.native"
 local number = require "tumble.base.number"
@@ -61,9 +62,8 @@ local function nearest_rotation(values, at)
   for i = 1, 3 do
     rows[i] = { values[at[3 * i - 2]], values[at[3 * i - 1]], values[at[3 * i]] }
   end
-  local ok, found = pcall(native.quat.from_matrix, rows)
+  local ok, found = attempt(native.quat.from_matrix, rows)
   if ok then return found:unpack() end
-  if native.failure(found) == "interrupted" then error(found, 0) end
 end
 
 ---@param scene tumble.LoggedScene
@@ -79,8 +79,9 @@ local function conversion(scene, groups, slips, second)
   local in_body = w == groups.body_rates and not slips.rates_in_world_axes
     or w ~= groups.body_rates and slips.rates_in_body_axes
   if q and slips.w_last then q = { q[4], q[1], q[2], q[3] } end
-  local sign, unit, whole =
-    slips.conjugate and -1 or 1, slips.degrees and math.pi / 180 or 1, p and v and (q or r) and w
+  local sign = slips.conjugate and -1 or 1
+  local unit = slips.degrees and math.pi / 180 or 1
+  local whole = p and v and (q or r) and w
   -- A reflection reverses a rotation, so an axial vector takes the opposite signs to those of a polar one.
   local exchanges, handed = slips.left_handed and not scene.y_up, slips.left_handed and -1 or 1
   local polar_z, centres = exchanges and 1 or handed, slips.link_origins and scene.centres or {}

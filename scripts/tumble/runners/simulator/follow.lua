@@ -172,7 +172,7 @@ local function converse(dialogue, asked)
   return outcome
 end
 
----A run that is no shorter than one that timed out would time out too, and after two the program is taken to hang.
+---After a timeout only shorter runs are started, and after two in a row none is.
 ---@param dialogue tumble.Dialogue
 ---@param asked table
 ---@param case table what the runs of one problem share
@@ -189,15 +189,15 @@ local function converse_unless_hung(dialogue, asked, case)
     { steps = timed_out and asked.steps or hung.steps, count = timed_out and hung.count + 1 or 0 }
 end
 
----@param marks integer[]
+---@param samples integer[]
 ---@param closely boolean
 ---@return integer[] steps to ask for, ascending and from 1
-local function report_of(marks, closely)
+local function report_of(samples, closely)
   local report, last = {}, 0
-  local stride = closely and (marks[#marks] or 0) // CLOSE_SAMPLES + 1 or math.maxinteger
-  for _, mark in ipairs(marks) do
-    while last < mark do
-      last = last + math.min(stride, mark - last)
+  local stride = closely and (samples[#samples] or 0) // CLOSE_SAMPLES + 1 or math.maxinteger
+  for _, sample in ipairs(samples) do
+    while last < sample do
+      last = last + math.min(stride, sample - last)
       report[#report + 1] = last
     end
   end
@@ -207,11 +207,11 @@ end
 ---@param problem tumble.Request
 ---@param entrant tumble.Simulated
 ---@param steps integer
----@param marks integer[] ascending counts of steps, from 0 on
----@param visit fun(world: table, mark: integer): boolean? returns false where the state has overflowed
+---@param samples integer[] ascending counts of steps, from 0 on
+---@param visit fun(world: table, sample: integer): boolean? returns false where the state has overflowed
 ---@return tumble.Run run
 ---@return table world
-return function(problem, entrant, steps, marks, visit)
+return function(problem, entrant, steps, samples, visit)
   local world = method.world(problem, methods.resolve { "rk4_quat", label = entrant.label })
   local run = { dt = problem.duration / steps, steps = steps, status = "ok" }
   local function unsupported(why)
@@ -229,11 +229,11 @@ return function(problem, entrant, steps, marks, visit)
     if not scripted then return unsupported(why) end
   end
 
-  local visited, report = 0, report_of(marks, #mirrored.hinges > 0 and not mirrored.trusted)
+  local visited, report = 0, report_of(samples, #mirrored.hinges > 0 and not mirrored.trusted)
   ---@param step integer
   ---@return boolean?
   local function show(step)
-    while marks[visited + 1] == step do
+    while samples[visited + 1] == step do
       visited = visited + 1
       if visit(world, step) == false then return false end
     end

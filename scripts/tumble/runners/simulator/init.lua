@@ -3,6 +3,7 @@
 local copy = require "tumble.base.copy"
 local input = require "tumble.base.input"
 local jansson = require "tumble.modules.json"
+local methods = require "tumble.model.methods"
 local native = require "tumble.native"
 local plugins = require "tumble.model.plugins"
 local spelling = require "tumble.base.spelling"
@@ -134,14 +135,9 @@ end
 ---@param options any
 ---@return tumble.Param[]
 local function params_of(options)
-  for key in pairs(input.typed("options", options, "table")) do
-    if type(key) ~= "string" or not key:find "^[%a_][%w_]*$" or key == "label" or key == "timeout" then
-      input.refuse("options must be named by words other than label and timeout, got %s", input.show(key))
-    end
-  end
-  local params = {}
-  for i, key in ipairs(input.keys(options)) do
-    params[i] = { name = key, type = type(options[key]), default = sendable("options." .. key, options[key]) }
+  local params = methods.declare_options(options, "timeout")
+  for _, param in ipairs(params) do
+    sendable("options." .. param.name, param.default)
   end
   return params
 end
@@ -149,10 +145,7 @@ end
 ---@param fields tumble.SimulatorFields
 function simulator.define(fields)
   input.fields("simulator", fields, { "name", "summary", "command", "order", "options", "timeout" })
-  local name = input.typed("name", fields.name, "string")
-  if name == "all" or not name:find "^[^%c:,]+$" then
-    input.refuse("name must not be empty or 'all', or hold a comma or a colon, got %s", input.show(name))
-  end
+  local name = methods.check_name(fields.name)
   local holder = plugins.all("integrator")[name] and "an integrator"
     or (programs[name] or {}).library and "tumble's own"
   if holder then input.refuse("the name '%s' is taken by %s: choose another", name, holder) end
@@ -219,18 +212,21 @@ end
 ---@return table options those that the method gives
 ---@return table settings the same over the defaults
 local function options_of(program, method)
-  local params, valid, options, settings = {}, {}, {}, {}
-  for i, param in ipairs(program.params or {}) do
-    params[param.name], valid[i], settings[param.name] = param, param.name, param.default
+  local params, options, settings = {}, {}, {}
+  for _, param in ipairs(program.params or {}) do
+    params[param.name], settings[param.name] = param, param.default
   end
-  table.move({ "label", "timeout" }, 1, 2, #valid + 1, valid)
   for key, value in pairs(method) do
     local name = ("%s: %s"):format(program.name, key)
     if params[key] then
       options[key] = checked(name, params[key], value)
     elseif key ~= 1 and key ~= "label" and key ~= "timeout" then
       if program.params or type(key) ~= "string" then
-        input.refuse("%s: %s", program.name, input.unknown("option", key, valid))
+        input.refuse(
+          "%s: %s",
+          program.name,
+          input.unknown("option", key, plugins.with_params(program, { "label", "timeout" }))
+        )
       end
       options[key] = sendable(name, value)
     end
@@ -270,14 +266,10 @@ function simulator.resolve(method)
   end
   local fault = ask_for_options(program)
   if fault then input.refuse("the simulator %s %s. `scripts/quickstart engines` adds it", program.name, fault) end
-  local methods = require "tumble.model.methods"
   if type(method) == "string" then method = methods.parse(method, { params = program.params or {} }) end
-  if method.label ~= nil and input.typed("label", method.label, "string") == "" then
-    input.refuse "label must not be empty"
-  end
   local options, settings = options_of(program, method)
   local spec = copy(method)
-  spec.label = method.label or spelling.method(program.name, options)
+  spec.label = methods.label(method, options)
   return {
     name = program.name,
     label = spec.label,
@@ -295,16 +287,9 @@ function simulator.resolve(method)
   }
 end
 
----As a method's `follow`.
----@param problem tumble.Request
----@param entrant tumble.Simulated gets the version and the precision that the program names
----@param steps integer
----@param marks integer[]
----@param visit fun(world: table, mark: integer): boolean?
----@return tumble.Run run
----@return table world
-function simulator.follow(problem, entrant, steps, marks, visit)
-  return require "tumble.runners.simulator.follow"(problem, entrant, steps, marks, visit)
-end
+---See follow.lua, which loads only when a program is run.
+---@param ... any
+---@return tumble.Run, tumble.World
+function simulator.follow(...) return require "tumble.runners.simulator.follow"(...) end
 
 return simulator

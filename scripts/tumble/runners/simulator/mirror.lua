@@ -1,4 +1,5 @@
--- A world that is never stepped, and holds the states that a simulator reports, so that studies read them as ever.
+-- A world that is never stepped, and holds the states that a simulator reports, so that a study reads them as it
+-- reads an integrator's.
 local native = require "tumble.native"
 local plugins = require "tumble.model.plugins"
 local read_states = require "tumble.modules.states"
@@ -76,7 +77,8 @@ function Mirror:set(time, line)
   local states, unread, deformation = read_states(line.bodies or "", self.kinds)
   if not states then return line.malformed or unread end
   local fault, diverged = native.set_states(self.world, states)
-  if diverged or line.malformed or fault then return not diverged and line.malformed or fault, diverged end
+  if diverged then return fault, true end
+  if line.malformed or fault then return line.malformed or fault end
   self.own.deformation = deformation
   local elapsed = time - self.world.time
   native.land(self.world, 0, 0, time)

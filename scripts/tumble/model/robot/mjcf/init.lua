@@ -10,7 +10,7 @@ local pose_of, quat, vec = frames.pose, native.quat, native.vec
 
 -- By mjtJoint, mjtEq and mjtObj.
 local TYPES = { [0] = "floating", "spherical", "prismatic", "revolute" }
-local CONNECT, WELD, JOINT = 0, 1, 2
+local CONNECT, WELD, JOINT, TENDON = 0, 1, 2, 3
 local SITE = 6
 
 -- Each acts where one of these fields of the model is not zero. A tendon that only measures a length changes nothing.
@@ -61,7 +61,7 @@ local function any(values)
   return false
 end
 
----Names what the file has not, by its id.
+---What has no name, or shares one, is named by its id.
 ---@param names string[]
 ---@param prefix string
 ---@param taken table<string, any>
@@ -180,7 +180,7 @@ local function add_coupling(reading, e)
   if leader and not joint.mimic and not any(slice(c, 3, 3)) then
     joint.mimic = { leader = leader.name, ratio = c[2], offset = joint.home + c[1] - c[2] * leader.home }
   else
-    local what = "the equality of joint %s, which is not its one linear coupling to another,"
+    local what = "the equality of joint %s, which is nonlinear, has no second joint, or is not its first,"
     reading.note("equality", what:format(input.show(joint.name)))
   end
 end
@@ -198,7 +198,7 @@ local function add_equalities(reading, names)
     elseif kind == JOINT then
       add_coupling(reading, e)
     elseif kind then
-      reading.note(kind == JOINT + 1 and "tendon" or "flex", "the equality " .. input.show(names[e]))
+      reading.note(kind == TENDON and "tendon" or "flex", "the equality " .. input.show(names[e]))
     end
   end
 end
