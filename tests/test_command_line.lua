@@ -31,7 +31,8 @@ end
 
 tests["test help describes what is named, and otherwise the program"] = function()
   lu.assertStrContains(succeeds "tumble help hinge", "tumble.joint.hinge { ... }")
-  lu.assertEquals(succeeds "tumble help nonsense", succeeds "tumble --help")
+  lu.assertEquals(succeeds "tumble help nonsense", (succeeds "tumble --help"))
+  lu.assertStrContains(select(2, succeeds "tumble help rk4_qaut"), "did you mean 'rk4_quat'")
 end
 
 tests["test Lua runs as under the lua program"] = function()

@@ -294,6 +294,15 @@ local function mimicking(leader)
   )
 end
 
+tests["test a link in the ground is refused by name, and so is a file in SDF"] = function()
+  local sunk =
+    swapped(BAR, "</inertial>", '</inertial><collision><geometry><sphere radius="0.25"/></geometry></collision>')
+  lu.assertStrContains(refuses("link 'bar' cannot start on the ground", add, sunk, { ground = true }), "by 0.25")
+  support.write("r.sdf", "<sdf/>")
+  support.fails("tumble simulate r.sdf", 1, "this holds <sdf>")
+  support.fails("tumble inertia r.sdf", 1, "this holds <sdf>")
+end
+
 tests["test an audit refuses what is for meshes"] = function()
   support.fails("tumble inertia --out part.urdf " .. support.quote(LEG), 2, "--out takes .csv or .json")
   support.fails("tumble inertia --shell " .. support.quote(LEG), 2, "--shell is for a mesh")

@@ -154,7 +154,12 @@ local function dispatch(arguments)
   end
   local word, rest = arguments[at], table.move(arguments, at + 1, #arguments, 1, {})
   if word == "help" and is_command(rest[1]) then return run_command(rest[1], { "--help" }) end
-  if word == "help" and rest[1] and pcall(require "tumble.cli.help", rest[1]) then return end
+  if word == "help" and rest[1] then
+    local found, problem = pcall(require "tumble.cli.help", rest[1])
+    if found then return end
+    print_help()
+    return complain(0, (tostring(problem):gsub("; try help%(%)$", "")))
+  end
   if answers[word] then return answers[word]() end
   if word and not is_command(word) then check_script(word) end
 

@@ -1,4 +1,5 @@
 -- Scenes: finding, checking and building them.
+local file = require "tumble.base.file"
 local input = require "tumble.base.input"
 local inputs = require "tumble.base.inputs"
 local system = require "tumble.modules.system"
@@ -15,7 +16,6 @@ local types = {
   name = "string", summary = "string", planar = "boolean", params = "table", invariants = "table", outputs = "table",
   methods = "table",
 }
-local robot_extensions = { urdf = true, xacro = true, xml = true, mjcf = true }
 local reserved = { time = true, energy = true, angular_momentum = true, deformation = true }
 
 ---The name or path that each loaded scene came from.
@@ -77,6 +77,14 @@ function scene.run_file(path)
   return (chunk --[[@as function]])()
 end
 
+---The reader of robots refuses xacro and SDF by name, which is clearer than Lua's error would be.
+---@param path string
+---@return boolean
+function scene.is_robot(path)
+  local extensions = { urdf = true, xml = true, mjcf = true, xacro = true, sdf = true }
+  return extensions[file.extension(path)] or false
+end
+
 ---@param name string of a built-in scene, or a path
 ---@return string path
 function scene.locate(name)
@@ -98,8 +106,7 @@ function scene.resolve(given)
   end
   ---@cast given string
   local path = scene.locate(given)
-  local is_robot = robot_extensions[path:lower():match "%.(%w+)$"]
-  local loaded = is_robot and require "tumble.model.robot.scene"(path) or scene.run_file(path)
+  local loaded = scene.is_robot(path) and require "tumble.model.robot.scene"(path) or scene.run_file(path)
   if type(loaded) ~= "table" then input.refuse("%s must return a scene's table, got %s", given, input.show(loaded)) end
   check(loaded, given)
   loaded.name = loaded.name or stem(given)

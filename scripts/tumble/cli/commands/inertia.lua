@@ -2,6 +2,7 @@ local file = require "tumble.base.file"
 local inertial = require "tumble.render.inertial"
 local input = require "tumble.base.input"
 local options = require "tumble.cli.options"
+local scenes = require "tumble.model.scene"
 local spelling = require "tumble.base.spelling"
 local system = require "tumble.modules.system"
 
@@ -32,7 +33,7 @@ local function read_script(args)
   if args.scale and not args.mass and not args.density then
     options.wrong "--scale on a Lua shape needs --mass or --density, to say how heavy the scaled shape is"
   end
-  local shape = require("tumble.model.scene").run_file(args.file)
+  local shape = scenes.run_file(args.file)
   if type(shape) ~= "userdata" or not pcall(function() return assert(shape.bounds) end) then
     error(("%s must return a shape, got %s"):format(input.show(args.file), input.show(shape)), 0)
   end
@@ -95,9 +96,6 @@ end
 
 ---@type table<string, any> formats by extension
 local SAVED = { json = "json", csv = "csv", urdf = "urdf", xml = "mjcf", mjcf = "mjcf" }
-
----@type table<string, any> the extensions of robots' files
-local ROBOTS = { urdf = true, xml = true, mjcf = true }
 
 ---@param path string
 local function check_destination(path)
@@ -163,7 +161,7 @@ return {
     for _, path in ipairs(args.out) do
       check_destination(path)
     end
-    if ROBOTS[file.extension(args.file)] then return require "tumble.cli.commands.inertia_robot"(args) end
+    if scenes.is_robot(args.file) then return require "tumble.cli.commands.inertia_robot"(args) end
     local properties = measure(args)
     for _, path in ipairs(args.out) do
       save(path, args, properties)

@@ -1,4 +1,5 @@
 -- A robot's links on the ground: a rigid contact between each link's collision geometry and each plane.
+local attempt = require "tumble.base.attempt"
 local geometry = require "tumble.model.robot.geometry"
 local input = require "tumble.base.input"
 local native = require "tumble.native"
@@ -136,14 +137,25 @@ end
 function ground.add(world, ground_pairs, links)
   local contacts, rigid = {}, require("tumble.model.contacts").makers().rigid
   for i, pair in ipairs(ground_pairs) do
-    contacts[i] = world:add_contact(rigid {
+    local contact = rigid {
       name = pair.link.name,
       a = links[pair.link].body,
       shape = pair.shape,
       plane = pair.plane,
       friction = pair.friction,
       restitution = pair.restitution,
-    })
+    }
+    local added, outcome = attempt(world.add_contact, world, contact)
+    if not added then
+      local link = pair.link
+      input.refuse(
+        "%s: link %s cannot start on the ground (%s)",
+        link.place,
+        input.show(link.name),
+        input.reason(outcome)
+      )
+    end
+    contacts[i] = outcome
   end
   return contacts
 end

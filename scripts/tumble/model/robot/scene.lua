@@ -45,6 +45,7 @@ end
 ---@return table params with their defaults
 ---@return tumble.JointParams
 local function params_of(description)
+  ---@type table<string, any>
   local params = { floating = false, repair = false, limits = true, mimic = true, damping = 1, friction = 1 }
   params.armature, params.ignore, params.ground = 0, "", description.has_ground or false
   params.keyframe = description.keyframes[1] and ""
