@@ -200,4 +200,64 @@ tests["test advice gives up only methods that were not named"] = function()
   lu.assertEquals(#tumble.advise(support.with(fields, { methods = { "dop853", "semi_implicit_quat" } })).ranking, 2)
 end
 
+-- A box of 1 kg on a table, with a friction of 0.5. `more` may add to the scene.
+local function on_a_table(size, motion, more)
+  local function build(world)
+    local shape = tumble.shape.box { size = { size, 0.6 * size, 0.2 * size }, mass = 1 }
+    local box = world:add(support.with({ shape = shape, position = { 0, 0, 0.1 * size } }, motion))
+    world:add_contact(tumble.contact.rigid { name = "table", a = box, friction = 0.5 })
+    if more then more(world, box) end
+  end
+  return { duration = 1, dt = 0.01, gravity = { 0, 0, -9.81 }, build = build }
+end
+
+-- It slows evenly, and stops after 2.4 ms.
+tests["test a spin that ends within the first step is no kink"] = function()
+  local study = tumble.compare { scene = on_a_table(0.02, { body_rates = { 0, 0, 3 } }), methods = { "rk4_quat" } }
+  lu.assertEquals({ study.warnings, study.reference.rough }, { {} })
+  near(study.reference.error.orientation, 0, 1e-12, "the reference's error")
+  lu.assertNotEquals(study.methods[1].agrees, false)
+end
+
+tests["test no force is blamed where the contacts leave the motion open"] = function()
+  local scene = on_a_table(1, { velocity = { 1, 0.3, 0 }, body_rates = { 0, 0, 4 } }, function(world, box)
+    world:add_force(function() box:apply_force(-0.1 * box.velocity) end)
+  end)
+  local study = quietly(tumble.compare, { scene = scene, methods = { "rk4_quat" }, dt = { 0.004, 0.002, 0.001 } })
+  lu.assertStrContains(study.methods[1].reason, "no single answer")
+  lu.assertNotStrContains(table.concat(study.verdict), "kink")
+end
+
+tests["test a solver's tolerance under a heavy load is no error of the method's"] = function()
+  local scene = on_a_table(1, {}, function(world, box)
+    local load = world:add { shape = tumble.shape.sphere { radius = 0.1, mass = 1000 }, position = { 0.1, 0, 0.3 } }
+    world:add_contact(tumble.contact.rigid { a = load, b = box, friction = 0.5 })
+  end)
+  scene.duration = 0.08
+  local method = tumble.compare({ scene = scene, methods = { "moreau" }, dt = { 0.01, 0.005, 0.0025 } }).methods[1]
+  check(method.exact and method.agrees, "%s", method.reason)
+end
+
+-- It slides for 0.2 ms, and the method stops it at once.
+tests["test a slide that is shorter than a step convicts no time-stepping method"] = function()
+  local scene, dt = on_a_table(1, { velocity = { 1e-3, 0, 0 } }), { 0.00125, 0.000625, 0.0003125 }
+  local method = tumble.compare({ scene = scene, methods = { "sequential_impulse" }, dt = dt }).methods[1]
+  near(method.runs[3].error.position, 1e-6 / 9.81, 1e-12, "the error")
+  lu.assertNotEquals(method.agrees, false)
+end
+
+tests["test a study that meets Painleve's paradox names the contact"] = function()
+  local function build(world)
+    local angle, shape = math.atan(2), tumble.shape.capsule { radius = 1e-3, height = 2, mass = 1 }
+    local orientation = tumble.quat.axis_angle({ 0, 1, 0 }, math.pi / 2 - angle)
+    local position = { math.cos(angle), 0, math.sin(angle) + 1e-3 }
+    local rod = world:add { shape = shape, position = position, orientation = orientation, velocity = { -1, 0, 0 } }
+    world:add_contact(tumble.contact.rigid { a = rod, friction = 2, name = "foot" })
+  end
+  local scene = { duration = 0.5, gravity = { 0, 0, -9.81 }, build = build }
+  for _, study in ipairs { tumble.compare, tumble.drift, tumble.stability } do
+    lu.assertStrContains(support.refuses("Painleve", study, { scene = scene }), "'foot'")
+  end
+end
+
 return tests

@@ -326,4 +326,28 @@ tests["test the headline names the methods that it leaves out"] = function()
   lu.assertStrContains(table.concat(verdict, " "), "leaves out euler_quat")
 end
 
+local function assessed(errors_at, steps)
+  local amounts, runs = require("tumble.measure.state").all, {}
+  for k, count in ipairs(steps) do
+    runs[k] = { dt = 1 / count, steps = count, status = "ok", error = errors_at(1 / count), round_off = amounts(1e-15) }
+  end
+  local method = { runs = runs, precision = "double", claimed_order = 4 }
+  order.assess(method, { floor = amounts(1e-16), extent = amounts(1), duration = 1, reference = {}, over = "end" })
+  return method
+end
+
+tests["test an error that passes through zero beside a larger one casts no doubt"] = function()
+  local function dipping(dt) return math.abs(dt ^ 4 * (dt - 1 / 45)) end
+  local steps = { 10, 20, 40, 80 }
+  lu.assertTrue(assessed(function(dt) return { position = dipping(dt), velocity = dt ^ 4 } end, steps).agrees)
+  local alone = assessed(function(dt) return { position = dipping(dt) } end, steps)
+  lu.assertNil(alone.agrees)
+  lu.assertNotNil(alone.reason or alone.caveat)
+end
+
+tests["test an error that hovers at the floor is round-off"] = function()
+  local method = assessed(function(dt) return { position = dt > 0.1 and 1.2e-14 or 9e-15 } end, { 6, 12, 24, 48 })
+  lu.assertEquals({ method.exact, method.agrees }, { true, true })
+end
+
 return tests

@@ -6,9 +6,6 @@ local slope = require "tumble.measure.slope"
 
 local convergence = {}
 
----An error that falls more slowly than this power of the step has stopped falling.
-convergence.falling = 0.3
-
 -- A line takes three runs or more, until the longest step is this many times the shortest.
 local RANGE = 3.5
 
@@ -16,7 +13,7 @@ local RANGE = 3.5
 ---@field points tumble.Point[] those fitted
 ---@field finest? tumble.Slope through the fewest points that make a line; nil if there aren't so many
 ---@field least number the slope that the errors can be said to fall at
----@field open boolean the finest run is clear of the noise, so a finer one could tell more
+---@field heading? number where the slope is heading, if a finer run could tell more
 
 ---@param points tumble.Point[]
 ---@param first integer
@@ -48,7 +45,7 @@ local function heading(points)
 end
 
 ---@param points tumble.Point[] from the longest step down, all clear of the noise
----@param open boolean
+---@param open boolean the finest run is among them, so a finer one could tell more
 ---@param erratic? boolean the errors scatter with where events fall in a step, so the line is three times as long
 ---@return tumble.Line? line nil for fewer than two points
 function convergence.line(points, open, erratic)
@@ -65,11 +62,7 @@ function convergence.line(points, open, erratic)
   if last and last.low > line.slope then
     line, fitted, least = last, halving, math.max(least, last.slope)
   end
-  if erratic then
-    least = math.min(line.slope, (line.slope + line.low) / 2 + convergence.falling / 2)
-  elseif open then
-    least = math.min(heading(points), least)
-  end
+  if erratic then least = math.min(line.slope, (line.slope + line.low) / 2 + marks.falling / 2) end
   return {
     slope = line.slope,
     low = line.low,
@@ -77,14 +70,14 @@ function convergence.line(points, open, erratic)
     points = fitted,
     finest = #shorter > 2 and shorter[1].x >= RANGE * points[#points].x and finest or nil,
     least = least,
-    open = open,
+    heading = open and not erratic and heading(points) or nil,
   }
 end
 
 ---@param line? tumble.Line
 ---@return number? order the slope, if the errors fall and its interval is within half of it
 function convergence.order(line)
-  return line and line.slope > convergence.falling and line.low > line.slope / 2 and line.slope or nil
+  return line and line.slope > marks.falling and line.low > line.slope / 2 and line.slope or nil
 end
 
 ---How far each run is from the one before. Where that wasn't measured, their errors differ by no more.

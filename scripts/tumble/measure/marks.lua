@@ -13,6 +13,9 @@ local MOSTLY = 3
 ---A reference whose relative error passes this is not just limited by ordinary round-off.
 marks.poor = 1e-9
 
+---An error that falls more slowly than this power of the step has stopped falling.
+marks.falling = 0.3
+
 ---@param study tumble.Judged
 ---@return tumble.Amounts
 function marks.span(study) return study.span or study.extent end
@@ -93,6 +96,22 @@ local function bias_of(runs, quantity, precision, study)
   return within and last.error[quantity] / last.steps or 0
 end
 
+---@param points tumble.Point[]
+---@return boolean flat whether the errors end in round-off without having fallen to it, and so were that all along
+local function never_falls(points)
+  local least = points[#points]
+  if not least or not least.floored then return false end
+  for _, point in ipairs(points) do
+    if point.floored and point.y < least.y then least = point end
+  end
+  for _, point in ipairs(points) do
+    if not point.floored and point.y >= least.y * math.min((point.x / least.x) ^ marks.falling, MOSTLY) then
+      return false
+    end
+  end
+  return true
+end
+
 ---A measurement of round-off can be low by chance, and more steps bring no less of it. So a run has at least that of
 ---the runs before it, and once the floor is met, a later error counts only if no round-off could be so large.
 ---@param runs tumble.Run[]
@@ -111,6 +130,11 @@ function marks.points(runs, first, quantity, precision, study)
       local biased = met and not study.reference.rough and error <= noise.worst(run, quantity, precision, study)
       met = error <= MARGIN * floor or biased
       points[#points + 1] = { x = run.dt, y = error, noise = floor, floored = met, run = run }
+    end
+  end
+  if never_falls(points) then
+    for _, point in ipairs(points) do
+      point.floored = true
     end
   end
   return points
@@ -143,6 +167,7 @@ function marks.set(runs, precision, study)
 end
 
 local ROUGH = "A force seems to have a jump or a kink: put its switch in world:when, or in world:every at a known time."
+local UNEVEN = "The motion is not smooth between its events."
 local FAR = "The bodies lie so far from the origin, or drift so fast, that their coordinates lose those digits."
 local SENSITIVE = "The motion may be chaotic (try a shorter duration), or a force may jump (switch it with world:when)."
 
@@ -160,6 +185,7 @@ function marks.poor_reference(study, runs)
       local rounding = measure.epsilon.double * measure.relative(study.reach or span, span)
       local kinked = study.reference.rough and study.reference.resolution
       local cause = rounding * 1e4 > error / span[quantity] and FAR or kinked and ROUGH or SENSITIVE
+      if study.reference.rough and study.floor.penetration then cause = UNEVEN end
       if study.reference.trouble then cause = ("Under step control, %s."):format(study.reference.trouble) end
       local text = "The reference is good to only %s in %s, too poor to judge %s. %s"
       local which = #runs == 1 and "the run" or ("%d of the %d runs"):format(doubtful, #runs)
@@ -203,6 +229,10 @@ function marks.notice(study, kind)
   return false
 end
 
+---@param study tumble.Judged
+---@return boolean ambiguous whether the laws of contact allow more than one true motion
+function marks.ambiguous(study) return marks.notice(study, "simultaneous") or marks.notice(study, "indeterminate") end
+
 local NOTICES = {
   gains_energy = "The impact of NAME at t = TIME gains energy, as Newton's law allows off centre with friction.",
   simultaneous = "The true motion has no single answer from t = TIME on: an impact meets NAME and others at once, and "
@@ -223,8 +253,7 @@ function marks.warnings(study, runs)
     local fields = { NAME = notice.name, TIME = words.rough(notice.time) }
     warnings[#warnings + 1] = NOTICES[notice.kind] and (NOTICES[notice.kind]:gsub("%u%u+", fields))
   end
-  local ambiguous = marks.notice(study, "simultaneous") or marks.notice(study, "indeterminate")
-  warnings[#warnings + 1] = not ambiguous and marks.poor_reference(study, runs) or nil
+  warnings[#warnings + 1] = not marks.ambiguous(study) and marks.poor_reference(study, runs) or nil
   warnings[#warnings + 1] = marks.cut_steps(study, runs)
   warnings[#warnings + 1] = marks.mended(runs)
   return warnings

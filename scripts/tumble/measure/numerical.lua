@@ -140,6 +140,7 @@ end
 local function with_equal_steps(search, control)
   local problem, runner, traces, gaps, failure = search.problem, formula_for(search), {}, {}, nil
   local steps = control and control.trace.world.accepted_steps or 8 * FEWEST_STEPS
+  local was_cut = false
   for halvings = 0, MOST_HALVINGS do
     local settings, coarse = { runner = runner, step = problem.duration / steps / 2 ^ halvings }, traces[#traces]
     local trace
@@ -151,10 +152,14 @@ local function with_equal_steps(search, control)
       local other = control and control.trace or coarse
       gaps[#gaps + 1] = other and apart(search, trace, other)
       if control and meets(search, trace, control) and (coarse or not search.traits.looped) then break end
-      if coarse and apart(search, trace, coarse) < SAME then return traces, control ~= nil end
+      if coarse and apart(search, trace, coarse) < SAME then
+        if not (control and control.trace.events[1]) then return traces, control ~= nil end
+        -- The steps that err were cut at events, so halving has yet to shorten them, and tells nothing of a kink.
+        was_cut = true
+      end
       -- Two halvings gain 2^8 at order 4, which no kink allows.
       local gap, earlier = gaps[#gaps], gaps[#gaps - 2]
-      if earlier and gap < 1e-2 and gap > earlier / 2 ^ 8 then return traces, true end
+      if earlier and not was_cut and gap < 1e-2 and gap > earlier / 2 ^ 8 then return traces, true end
     end
   end
   return traces, false, failure
@@ -182,8 +187,10 @@ local function reconcile(search, control, equal)
   end
   if differ(control, equal) then
     local again = with_control(search, equal.longest) or control
-    -- Equal steps may well miss a brief force of the user's. Any other disagreement is an error of unknown cause.
-    local missed = search.traits.opaque and again ~= control and not differ(again, control)
+    -- Equal steps may well miss a brief force of the user's, or be too long for the time between two events. Any other
+    -- disagreement is an error of unknown cause.
+    local brief = search.traits.opaque or control.trace.events[1]
+    local missed = brief and again ~= control and not differ(again, control)
     if differ(again, equal) and not missed then table.insert(again.others, equal.trace) end
     return again
   end
@@ -213,6 +220,10 @@ local function find_rate(search, solution, traces)
   end
 end
 
+---@param failure tumble.Failure
+---@return string
+local function explained(failure) return (failure.culprit and failure.culprit .. ": " or "") .. failure.text end
+
 ---@param search tumble.Search
 ---@param longest number
 ---@param failure? tumble.Failure of the preliminary run
@@ -236,7 +247,7 @@ local function solve(search, longest, failure)
     input.refuse("the scene has no reference: %s", why.message or why.text)
   end
   ---@cast solution tumble.Solution
-  solution.start, solution.trouble = search.start, failure and failure.text or solution.trouble
+  solution.start, solution.trouble = search.start, failure and explained(failure) or solution.trouble
   find_rate(search, solution, traces)
   solution.rough = slow and not solution.rate or nil
   solution.caution = solution.rate and SMOOTH_CAUTION or ROUGH_CAUTION

@@ -5,6 +5,7 @@ local marks = require "tumble.measure.marks"
 local measure = require "tumble.measure.state"
 local noise = require "tumble.measure.noise"
 local number = require "tumble.base.number"
+local switches = require "tumble.measure.switches"
 local words = require "tumble.measure.words"
 
 local order = {}
@@ -25,6 +26,20 @@ local ENVELOPE_SPREAD = 0.15
 ---@field erratic boolean the errors scatter with where events or kinks fall in a step
 ---@field line? tumble.Line
 
+local PARTNERS =
+  { position = "velocity", velocity = "position", orientation = "angular_velocity", angular_velocity = "orientation" }
+
+---The errors in a quantity and in its rate are two components of one error, and either can pass through zero. The slope
+---of one that is slight beside the other swings widely, so its latest change foretells nothing.
+---@param run tumble.Run
+---@param quantity tumble.Motion
+---@param study tumble.Judged
+---@return boolean
+local function is_slight(run, quantity, study)
+  local partner, span = PARTNERS[quantity], marks.span(study)
+  return noise.margin * run.error[quantity] / span[quantity] < (run.error[partner] or 0) / span[partner]
+end
+
 ---@param method tumble.Compared
 ---@param study tumble.Judged
 ---@return tumble.Fit[]
@@ -38,8 +53,11 @@ function order.fits(method, study)
       if point.run.envelope then point.noise = math.max(point.noise, ENVELOPE_SPREAD * point.y) end
     end
     local open = #all > 0 and not all[#all].floored
-    fits[i] = { quantity = quantity, points = points, open = open, erratic = erratic }
-    fits[i].line = convergence.line(points, open, erratic)
+    local line = convergence.line(points, open, erratic)
+    if line and line.heading and not is_slight(points[#points].run, quantity, study) then
+      line.least = math.min(line.least, line.heading)
+    end
+    fits[i] = { quantity = quantity, points = points, open = open, erratic = erratic, line = line }
   end
   return fits
 end
@@ -87,15 +105,13 @@ local function refutation(fits, method, study)
     if line and line.finest then
       local last, third = line.points[#line.points], line.points[#line.points - 2]
       local high = math.max(line.high, line.finest.high, fit.line.slope)
-      local stalls, size = high < convergence.falling, words.size(last.y)
+      local stalls, size = high < marks.falling, words.size(last.y)
       local behind = (line.points[1].x / last.x) ^ (claim - line.slope)
       if
         (stalls or method.claimed_order and high < order.least(claim) and behind >= DIP)
         and order.resolves(third.x, claim, study)
       then
-        if high < -convergence.falling then
-          return ("the error in %s grows to %s as the step shrinks"):format(name, size)
-        end
+        if high < -marks.falling then return ("the error in %s grows to %s as the step shrinks"):format(name, size) end
         if stalls then
           return ("the error in %s stays near %s as the step shrinks, far above round-off"):format(name, size)
         end
@@ -125,7 +141,7 @@ end
 ---@return string
 local function unsettled(fit)
   local line, name = assert(fit.line), words.name(fit.quantity)
-  if line.slope < convergence.falling then
+  if line.slope < marks.falling then
     local text = "the error in %s stays near %s at these steps; shorter ones would tell why"
     return text:format(name, words.size(line.points[#line.points].y))
   end
@@ -243,14 +259,16 @@ local function other_limit(method, study)
 end
 
 ---A method that steps through events can't tell impacts apart that fall in one step, and may then settle on another
----motion for no fault of its own. It is blamed only where Moreau's time-stepping did far better.
+---motion for no fault of its own. It is blamed only where Moreau's time-stepping does far better at the same step.
 ---@param method tumble.Compared
 ---@param study tumble.Judged
 ---@return boolean
 local function can_be_blamed(method, study)
   if not method.steps_through then return true end
-  local error, control = method.runs[#method.runs].error, study.reference.stepping_error
-  return error ~= nil and control ~= nil and measure.relative_pose(error, marks.span(study)) > noise.margin * control
+  local last, control = method.runs[#method.runs], study.reference.stepping_error
+  if not last.error or not control then return false end
+  control = control * math.max(switches.stepping_steps / last.steps, 1)
+  return measure.relative_pose(last.error, marks.span(study)) > noise.margin * control
 end
 
 ---Works out all that a comparison says of one method, from its runs.
@@ -285,10 +303,14 @@ function order.assess(method, study)
       local text = "its coefficients have only order %d, which shorter steps or another scene would show"
       method.agrees, method.caveat = nil, text:format(method.formula_order)
     end
+  elseif marks.ambiguous(study) and runs[#runs].error and not method.order then
+    method.reason = "the true motion has no single answer to converge to"
   elseif claim and study.reference.rough and (method.order or method.orders.position or fits[1].line) then
     method.caveat = "the motion is not smooth, which lowers the order of any method"
   elseif order.standing(method) == "below" then
     method.caveat = "these steps may be too long for the fastest part of the motion"
+  elseif claim and method.order then
+    method.caveat = method.caveat or "its slopes are still changing"
   end
 end
 

@@ -15,7 +15,10 @@ local NEAR = 1 / 32
 local JUMPING = { "velocity", "angular_velocity", "energy", "angular_momentum" }
 -- As shares of the motion: a nudge of the start, far above the solver's tolerances, and a change that is no nudge's.
 local NUDGE, ANOTHER_MOTION = 1e-8, 1e-3
-local STEPPING_STEPS = { 1 << 10, 1 << 13 }
+
+---The steps of the finer run by which time-stepping checks the reference, and how many times fewer the other takes.
+switches.stepping_steps = 1 << 13
+local COARSER = 8
 
 ---A run may meet an impact early, so the true motion is followed a little past its end. The scene need not last there.
 ---@param truth tumble.Truth
@@ -70,19 +73,21 @@ end
 
 ---Moreau's time-stepping locates no event and keeps no modes, so it checks the reference by another road.
 ---@param truth tumble.Truth
----@return tumble.Trace? trace at its shorter step
----@return boolean? elsewhere whether it settles on another motion
+---@return number? error of the finer run, as a share of the motion; no less than the coarser one's makes likely
+---@return tumble.Amounts? elsewhere its distance from the reference, if it settles on another motion
 local function time_stepping(truth)
-  local problem, traces = truth.problem, {}
-  for i, steps in ipairs(scene_traits.installed "moreau" and STEPPING_STEPS or {}) do
-    local settings = { runner = method.runner "moreau", step = problem.duration / steps }
-    traces[i] = integration.trace(problem, settings, truth.times)
-  end
-  local coarse, fine = traces[1], traces[2]
-  if not coarse or not fine then return fine end
+  if not scene_traits.installed "moreau" then return nil end
+  local problem, runner = truth.problem, method.runner "moreau"
+  local step = problem.duration / switches.stepping_steps
+  local coarse = integration.trace(problem, { runner = runner, step = COARSER * step }, truth.times)
+  local fine = integration.trace(problem, { runner = runner, step = step }, truth.times)
+  if not fine then return nil end
+  local distance = integration.distance(fine, truth.trace)
+  local error = measure.relative_pose(distance, truth.span)
+  if not coarse then return error end
   local change = measure.relative_pose(integration.distance(coarse, fine), truth.span)
-  local error = measure.relative_pose(integration.distance(fine, truth.trace), truth.span)
-  return fine, error > math.max(noise.margin * change, ANOTHER_MOTION)
+  local settles_elsewhere = error > math.max(noise.margin * change, ANOTHER_MOTION)
+  return math.max(error, change / COARSER), settles_elsewhere and distance or nil
 end
 
 ---Nudges of opposite signs open each of the contacts that touch at once, and so change the order of their impacts.
@@ -115,18 +120,17 @@ end
 ---@param notices tumble.Event[] the solver's
 local function check_uniqueness(truth, notices)
   local summary, kept = truth.summary, {}
-  local stepped, elsewhere = time_stepping(truth)
-  local from_stepped = stepped and integration.distance(stepped, truth.trace)
-  summary.stepping_error = from_stepped and measure.relative_pose(from_stepped, truth.span)
+  local error, elsewhere = time_stepping(truth)
+  summary.stepping_error = error
   for _, notice in ipairs(notices) do
     local distance = notice.kind ~= "gains_energy" and nudged(truth)
     local differs = distance and (elsewhere or measure.relative_pose(distance, truth.span) > ANOTHER_MOTION)
     if distance and differs then
       truth:cover(distance)
-      truth:cover(elsewhere and from_stepped or {})
+      truth:cover(elsewhere or {})
     end
     if differs or notice.kind == "indeterminate" then
-      summary.rate, elsewhere = nil, false
+      summary.rate, elsewhere = nil, nil
       if summary.smooth_start and summary.smooth_start.duration > notice.time then summary.smooth_start = nil end
     end
     kept[#kept + 1] = (differs or notice.kind ~= "simultaneous") and notice or nil

@@ -91,6 +91,7 @@ return function(method, runner, study, step, traits, run_at, assess)
     local settled = method.model_error or hints.refutation(method.hints) or method.agrees == false and not method.order
     if hopeless or settled or method.steps_through and marks.notice(study, "unconfirmed") then return end
     local finer, sound, edge = room(method, study)
+    if marks.ambiguous(study) and not finer then return end
     if is_told(method, study, sound) then
       local budget = runner.inside and THOROUGH[study.reference.resolution and "Lua" or runner.language] or 0
       local thorough = not runner.shipped and (last.evaluations or math.huge) * #traits.girths < budget

@@ -15,7 +15,7 @@ local function finding(method)
       method.label
     )
   elseif standing == "below" then
-    local doubt = method.agrees == nil and (method.caveat or "more step sizes would tell")
+    local doubt = method.agrees == nil and method.caveat
     return ("%s shows order %s.%s"):format(
       claims,
       shown,
@@ -26,8 +26,7 @@ local function finding(method)
   elseif standing == "unclaimed" then
     return ("%s shows order %s."):format(method.label, shown)
   elseif shown and not method.agrees then
-    local why = method.caveat or "its slopes are still changing"
-    return ("%s shows order %s so far, but %s."):format(method.label, shown, why)
+    return ("%s shows order %s so far, but %s."):format(method.label, shown, method.caveat)
   end
 end
 
@@ -80,7 +79,11 @@ local function smoothness(result, say)
       words.listed(stepping)
     )
   end
-  if reference.rough then say(reference.events and not reference.resolution and NOT_SMOOTH or KINK) end
+  -- Where the contacts leave the motion open, the runs part for that reason, which a warning gives.
+  if not reference.rough or marks.ambiguous(result) then return end
+  local has_contacts = result.floor.penetration ~= nil
+  say((has_contacts or reference.events and not reference.resolution) and NOT_SMOOTH or KINK)
+  if has_contacts and reference.resolution then say "So does a jump or a kink in a force of the scene's own." end
 end
 
 ---@param result tumble.Comparison
