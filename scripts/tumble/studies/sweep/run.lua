@@ -4,6 +4,7 @@ local file = require "tumble.base.file"
 local header = require "tumble.result.header"
 local identity = require "tumble.measure.identity"
 local input = require "tumble.base.input"
+local measure = require "tumble.measure.state"
 local method = require "tumble.runners.method"
 local native = require "tumble.native"
 local new_backlog = require "tumble.studies.sweep.backlog"
@@ -106,51 +107,64 @@ local function choose_effort(problem, result, truth)
   return problems.effort(problem, dt, result.tick)
 end
 
+---@param result tumble.Sweep
+---@param record tumble.SweptCase of a run that finished
+---@param errors tumble.CaseErrors
+---@param fields? table of this method
+local function add_errors(result, record, errors, fields)
+  for name, value in pairs(fields or { reason = errors.reason }) do
+    record[name] = value
+  end
+  if record.status ~= "ok" then record.outputs = nil end
+  if not record.error then return end
+  record.floor, result.span = errors.floor, measure.raise(result.span or {}, errors.span)
+  if errors.turns then result.quantity = "orientation" end
+  if record.error.gap then result.jointed = true end
+  if record.error.penetration then result.touching = true end
+end
+
 ---@param self tumble.Sweeping
 ---@param case tumble.SweepRequest
----@param found tumble.Ending[] by method
-local function record_case(self, case, found)
-  local shared, index, records, going = self.shared, case.index, {}, false
-  local combination = (index - 1) // case.cases.seeds
+---@param endings tumble.Ending[] by method
+---@param errors? tumble.CaseErrors
+local function record_case(self, case, endings, errors)
+  local shared, combination = self.shared, (case.index - 1) // case.cases.seeds
   if shared.combination ~= combination then
     shared.combination, shared.params = combination, plain(scenes.params(case.scene, case.params))
   end
-  for m, outcome in ipairs(found) do
-    records[m] = { index = index, params = shared.params, seed = case.seed, status = outcome.status }
-    records[m].reason, records[m].outputs = outcome.reason, outcome.outputs
-    going, self.raised = going or outcome.status == "ok", self.raised + (outcome.raised and 1 or 0)
-  end
-  local unjudged = { status = "ok" }
-  if going and case.errors then outcomes.guard(unjudged, take_errors, self, case, records) end
-  for m, record in ipairs(records) do
-    if record.status == "ok" and not record.error then record.reason = unjudged.reason end
+  for m, ending in ipairs(endings) do
+    local record = { index = case.index, params = shared.params, seed = case.seed, status = ending.status }
+    record.reason, record.outputs = ending.reason, ending.outputs
+    if errors and ending.status == "ok" then add_errors(self.result, record, errors, errors.methods[m]) end
+    if ending.raised then self.raised = self.raised + 1 end
     table.insert(self.result.methods[m].cases, record)
   end
 end
 
 ---@param self tumble.Sweeping
 ---@param group tumble.SweepRequest[]
----@param done integer
----@param total integer
-local function run_group(self, group, done, total)
-  local problem, by_method = self.problem, {}
-  for m, runner in ipairs(problem.methods) do
-    session.stage("case %d of %d", done + 1, total)
+local function run_group(self, group)
+  local endings = {}
+  session.stage("case %d of %d", group[1].index, self.problem.cases.count)
+  for m, runner in ipairs(self.problem.methods) do
     session.progress("%s", runner.label)
-    by_method[m] = outcomes.of(group, runner, self.effort)
+    for place, ending in ipairs(outcomes.of(group, runner, self.effort)) do
+      endings[place] = endings[place] or {}
+      endings[place][m] = ending
+    end
     entrants.update(self.result.methods[m], runner)
   end
-  for i, case in ipairs(group) do
-    local found = {}
-    for m in ipairs(problem.methods) do
-      found[m] = by_method[m][i]
-    end
-    if problem.errors then
-      session.stage("case %d of %d", done + i, total)
-      record_case(self, case, found)
-    else
-      self.backlog:add(case.index, found)
-    end
+  if self.problem.errors then
+    take_errors(
+      self,
+      group,
+      endings,
+      function(place, errors) record_case(self, group[place], endings[place], errors) end
+    )
+    return
+  end
+  for place, case in ipairs(group) do
+    self.backlog:add(case.index, endings[place])
   end
 end
 
@@ -230,7 +244,7 @@ local function run_cases(self)
     for k = 1, math.min(size, total - done) do
       group[k] = case_of(problem, first + (done + k - 1) * stride)
     end
-    run_group(self, group, done, total)
+    run_group(self, group)
     done, size = done + #group, system.clock() - started < GROUP_SECONDS and math.min(2 * size, LARGEST_GROUP) or size
   end
   self.backlog:drain(record)
