@@ -117,6 +117,21 @@ T["test degrees and a late row are named in a log of joints"] = function()
   s.near(verify(file, { assume = { "degrees", "one_step_late" } }).logs[1].error.joint_value, 0, 1e-10)
 end
 
+T["test a column whose title names its unit is converted, and only once"] = function()
+  local mixed = write("time,Left Knee [deg],Left Knee_rate", function(t)
+    local value, rate = angle(t)
+    return cells(t, math.deg(value), math.deg(rate))
+  end)
+  local error = verify(mixed, { assume = { "degrees" } }).logs[1].error
+  s.near({ error.joint_value, error.joint_rate, 0 }, nil, 1e-10)
+  local turns = write("time,Left Knee [rev],Left Knee_rate [deg/min]", function(t)
+    local value, rate = angle(t)
+    return cells(t, value / (2 * math.pi), 60 * math.deg(rate))
+  end)
+  error = verify(turns).logs[1].error
+  s.near({ error.joint_value, error.joint_rate, 0 }, nil, 1e-10)
+end
+
 T["test a controller that acts one tick late is named"] = function()
   local period = 0.05
   local function control(x, v) return 4 * (1 - x) - v end

@@ -3,14 +3,11 @@
 -- angle, or travels along x. So an angle may be wrapped or not.
 local input = require "tumble.base.input"
 local plugins = require "tumble.model.plugins"
+local units = require "tumble.runners.log.units"
 
 local joints = {}
 
 local BODY = "=" .. ("d"):rep(13)
-
----Radians in the units that a title may name.
-local ANGLES = { deg = math.pi / 180, degree = math.pi / 180, degrees = math.pi / 180, rpm = math.pi / 30 }
-ANGLES.grad, ANGLES["°"], ANGLES["\xB0"] = ANGLES.deg, ANGLES.deg, ANGLES.deg
 
 ---The columns of a long log, after the time.
 joints.long = { "joint", "name", "value", "rate" }
@@ -53,15 +50,10 @@ end
 ---@param log tumble.Log
 ---@param joint tumble.LoggedJoint
 ---@param column string
----@return number factor that converts the unit which the column's title names
+---@return number? factor that converts the unit which the column's title names
 local function factor_of(log, joint, column)
-  local unit = joint.measure == "angle" and log.layout.units[column]
-  return unit and ANGLES[unit:match "^[^/]*"] or 1
+  return joint.measure == "angle" and units.angular(log.layout.units[column]) or nil
 end
-
----@param unit string
----@return boolean converted whether a column of angles is, if its title names this unit
-function joints.converts(unit) return ANGLES[unit:match "^[^/]*"] ~= nil end
 
 local QUANTITIES = { angle = { "orientation", "angular_velocity" }, length = { "position", "velocity" } }
 
@@ -74,14 +66,14 @@ function joints.groups(log)
     for k, column in ipairs(log.items[number] and columns_of(log, joint) or {}) do
       local quantity = QUANTITIES[joint.measure][k]
       if log.slots[column] then
-        local group = by_quantity[quantity]
+        local group, factor = by_quantity[quantity], factor_of(log, joint, column)
         if not group then
-          group =
-            { name = quantity, quantity = quantity, columns = {}, per_digit = 0, angular = joint.measure == "angle" }
+          group = { name = quantity, quantity = quantity, columns = {}, per_digit = 0 }
           by_quantity[quantity] = group
           table.insert(groups, group)
         end
-        group.per_digit = math.max(group.per_digit, factor_of(log, joint, column) / 2)
+        group.per_digit = math.max(group.per_digit, (factor or 1) / 2)
+        group.angular = group.angular or joint.measure == "angle" and not factor
         table.insert(group.columns, column)
       end
     end
@@ -147,7 +139,8 @@ function joints.split(log, visit)
     local joint = log.joints[number]
     places[number] = {}
     for k, column in ipairs(columns_of(log, joint)) do
-      places[number][k] = log.slots[column] and { slot = log.slots[column], factor = factor_of(log, joint, column) }
+      places[number][k] = log.slots[column]
+        and { slot = log.slots[column], factor = factor_of(log, joint, column) or 1 }
     end
   end
   ---@type tumble.VisitRow
@@ -190,13 +183,21 @@ end
 ---@param slips tumble.Slips
 ---@return tumble.Conversion
 function joints.conversion(log, slips)
+  local scales = {} -- a column whose title names its unit has been converted already
+  for number in pairs(log.items) do
+    local joint = log.joints[number]
+    scales[number] = {}
+    for k, column in ipairs(columns_of(log, joint)) do
+      local in_degrees = slips.degrees and joint.measure == "angle" and not factor_of(log, joint, column)
+      scales[number][k] = in_degrees and math.pi / 180 or 1
+    end
+  end
   return function(values, truth, number)
-    local joint, value, rate = log.joints[number], nil, nil
-    local unit = slips.degrees and joint.measure == "angle" and ANGLES.deg or 1
+    local joint, scale, value, rate = log.joints[number], scales[number], nil, nil
     if not (values[1] and values[2]) then
       value, rate = joints.unpack(joint, truth)
     end
-    return joints.pack(joint, values[1] and unit * values[1] or value, values[2] and unit * values[2] or rate)
+    return joints.pack(joint, values[1] and scale[1] * values[1] or value, values[2] and scale[2] * values[2] or rate)
   end
 end
 

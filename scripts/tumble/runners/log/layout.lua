@@ -56,7 +56,7 @@ layout.names = { "time", "body", table.unpack(STATE_COLUMNS) }
 
 local LONGEST_CELL = 200
 local DELIMITERS = { ",", ";", "\t", "|", " " }
-local SCALED = { mm = true, cm = true, km = true, ft = true, ["in"] = true, deg = true, ["°"] = true, rpm = true }
+local LENGTHS = { um = true, mm = true, cm = true, km = true, ft = true, ["in"] = true, inch = true }
 
 ---@class tumble.Layout
 ---@field form "bodies"|"long"|"wide" the last two are of joints
@@ -280,11 +280,10 @@ function layout.find(path, head, columns, scene)
     local title = found.titles[found.places[name]] or ""
     local unit = select(2, name_of(title)) or ""
     found.units[name] = unit
-    if SCALED[unit:match "^[^/]*"] and (found.form == "bodies" or not joints.converts(unit)) then
-      found.remarks[1] = found.remarks[1]
-        or ("names a unit in %s, but its numbers are taken as they stand, in the scene's units."):format(
-          input.show(title)
-        )
+    local unconverted = LENGTHS[unit:match "^[^/]*"] or found.form == "bodies" and units.angular(unit)
+    if unconverted and not found.remarks[1] then
+      local text = "names a unit in %s, but its numbers are taken as they stand, in the scene's units."
+      found.remarks[1] = text:format(input.show(title))
     end
   end
   return found

@@ -1,4 +1,4 @@
--- The unit of a log's time, as its column's title names it.
+-- The units of a log's times and angles, as their columns' titles name them.
 local units = {}
 
 ---@type table<string, number> seconds in each unit that --time-unit takes
@@ -28,6 +28,23 @@ function units.split(name)
   local stem, unit = name:match "^(.-)[_/]+([^_/]+)$"
   if not units.read(unit) then return name end
   return (stem:gsub("_in$", ""):gsub(",$", "")), unit
+end
+
+local DEGREE, TURN = math.pi / 180, 2 * math.pi
+
+-- stylua: ignore
+local RADIANS = {
+  rad = 1, radian = 1, radians = 1, mrad = 1e-3,
+  deg = DEGREE, degree = DEGREE, degrees = DEGREE, grad = DEGREE, ["°"] = DEGREE, ["\xB0"] = DEGREE, -- Grad is German
+  rev = TURN, revs = TURN, turn = TURN, turns = TURN, rpm = TURN / 60,
+}
+
+---@param text string in lower case, such as "deg" or "rev/min"
+---@return number? factor to radians, or to radians a second; nil where there is nothing to convert
+function units.angular(text)
+  local angle, time = text:match "^([^/]*)/?(.*)$"
+  local factor = RADIANS[angle] and RADIANS[angle] / (units.read(time) or 1)
+  return factor ~= 1 and factor or nil
 end
 
 return units
