@@ -3,6 +3,7 @@ local copy = require "tumble.base.copy"
 local input = require "tumble.base.input"
 local methods = require "tumble.model.methods"
 local native = require "tumble.native"
+local paths = require "tumble.base.paths"
 local scenes = require "tumble.model.scene"
 local session = require "tumble.base.session"
 local system = require "tumble.modules.system"
@@ -10,6 +11,7 @@ local system = require "tumble.modules.system"
 local method = {}
 
 local CLOCK_TICK = 1e-6
+local SHIPPED_FOLDER = system.realpath(paths.plugins)
 
 ---@param problem tumble.Request
 ---@param entrant tumble.Entrant an integrator
@@ -99,7 +101,7 @@ end
 ---@return boolean shipped whether it comes with tumble
 function method.shipped(record)
   local folder = record.path and record.path:match "^(.*)/"
-  return folder ~= nil and folder == system.realpath(require("tumble.base.paths").plugins)
+  return folder ~= nil and folder == SHIPPED_FOLDER
 end
 
 ---@param record tumble.Record
