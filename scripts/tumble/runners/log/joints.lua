@@ -193,7 +193,8 @@ function joints.conversion(log, slips)
     end
   end
   return function(values, truth, number)
-    local joint, scale, value, rate = log.joints[number], scales[number], nil, nil
+    local joint, scale = log.joints[number], scales[number]
+    local value, rate = 0.0, 0.0
     if not (values[1] and values[2]) then
       value, rate = joints.unpack(joint, truth)
     end

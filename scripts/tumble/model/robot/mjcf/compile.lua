@@ -32,13 +32,17 @@ local function run(path)
 end
 
 ---The last file, since a study builds its scene for each run.
-local last = {}
+local last = { sources = {} }
 
 ---@param path string
 ---@return table model not to be changed
 function compile.file(path)
-  local key = ("%s\0%s"):format(system.realpath(path), sources_of(path))
-  if last.key ~= key then last = { model = run(path), key = key } end
+  local sources = sources_of(path)
+  local same = #sources == #last.sources
+  for i, text in ipairs(sources) do
+    same = same and text == last.sources[i]
+  end
+  if not same then last = { model = run(path), sources = sources } end
   return last.model
 end
 

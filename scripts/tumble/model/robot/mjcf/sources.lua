@@ -1,11 +1,12 @@
 -- The files that MuJoCo may read for an MJCF file: those that it includes or attaches, and its assets. Where MuJoCo
 -- looks for each differs between versions, so this takes every file that a name could stand for.
-local file = require "tumble.base.file"
+local input = require "tumble.base.input"
 local inputs = require "tumble.base.inputs"
 local system = require "tumble.modules.system"
 local xml = require "tumble.model.robot.xml"
 
 local ATTRIBUTE = "([%w_]+)%s*=%s*(['\"])(.-)%2"
+local CHUNK_BYTES = 1 << 16 -- a study reads the meshes for each run, and small strings cost the least
 local ENTITIES = { amp = "&", lt = "<", gt = ">", quot = '"', apos = "'" }
 
 ---@class tumble.MjcfNames what the XML read so far names
@@ -51,11 +52,22 @@ local function candidates(name, names, seen)
   return paths
 end
 
+---@param path string
+---@param chunks string[] gets the file's
+local function add_chunks(path, chunks)
+  local handle <close>, problem = inputs.open_unwatched(path, "rb")
+  if not handle then return input.refuse("cannot read %s", problem) end
+  for chunk in handle:lines(CHUNK_BYTES) do
+    table.insert(chunks, chunk)
+  end
+end
+
 ---Notes them all as inputs, which no output may replace.
 ---@param path string
----@return string contents which change whenever the compiled mechanism may
+---@return string[] contents which change whenever the compiled mechanism may
 return function(path)
-  local names, contents, seen = { folders = {}, subfolders = { "" }, files = {} }, {}, {}
+  local names, seen = { folders = {}, subfolders = { "" }, files = {} }, {}
+  local contents = { system.realpath(path) }
   local function add_model(model)
     local text, folder = xml.text(model), model:match "^.*/" or ""
     table.insert(contents, text)
@@ -73,8 +85,9 @@ return function(path)
   for _, named in ipairs(names.files) do
     for _, asset in ipairs(candidates(named.name, names, seen)) do
       inputs.add(asset)
-      table.insert(contents, named.tag == "texture" and asset or file.read(asset))
+      table.insert(contents, asset)
+      if named.tag ~= "texture" then add_chunks(asset, contents) end
     end
   end
-  return table.concat(contents, "\0")
+  return contents
 end
