@@ -149,6 +149,89 @@ for _, method in ipairs { "moreau", "sequential_impulse", "xpbd" } do
   end
 end
 
+-- A tree of hinges and sliders, with any mix of limits, friction and rotors. Its last joint has no play.
+local function random_tree(world, seed, last_restitution)
+  math.randomseed(seed)
+  local function spread(size) return size * (2 * math.random() - 1) end
+  local function vector(size) return { spread(size), spread(size), spread(size) } end
+  local function sometimes(number) return math.random() < 0.6 and number or nil end
+  local links, joints, rates = {}, {}, {}
+  for k = 1, 7 do
+    links[k] = world:add { mass = 1 + spread(0.9), inertia = { 0.02, 0.03, 0.04 }, position = vector(0.5) }
+    joints[k] = world:add_joint(tumble.joint[math.random() < 0.7 and "hinge" or "slider"] {
+      a = links[k],
+      b = k > 1 and links[math.random(k - 1)] or nil,
+      at = vector(0.5),
+      axis = vector(1),
+      lower = k == 7 and 0 or sometimes(-0.2 * math.random()),
+      upper = k == 7 and 0 or sometimes(0.2 * math.random()),
+      friction = k < 7 and sometimes(3 * math.random()) or nil,
+      armature = sometimes(0.1 * math.random()),
+      restitution = k == 7 and last_restitution or 0,
+    })
+    rates[joints[k]] = { rate = k < 7 and spread(2) or 0 }
+  end
+  world:assemble(rates)
+  return joints
+end
+
+-- Any restitution on a limit that touches sends the whole mechanism to the general solver.
+tests["test moreau's locked joints solve the same problem as Delassus' matrix"] = function()
+  for seed = 1, 30 do
+    local locked, general = falling "moreau", falling "moreau"
+    local joints, others = random_tree(locked, seed, 0), random_tree(general, seed, 1e-300)
+    for _, world in ipairs { locked, general } do
+      world:step(seed % 3 == 0 and 0.01 or 0.002, 100)
+    end
+    for k, joint in ipairs(joints) do
+      near(joint.value, others[k].value, 1e-8, ("the value of joint %d of tree %d"):format(k, seed))
+      near(joint.rate, others[k].rate, 1e-7, ("the rate of joint %d of tree %d"):format(k, seed))
+    end
+  end
+end
+
+tests["test moreau gives a tree the same bits among others that stick at other times"] = function()
+  local function arm(world, i)
+    local last
+    for k = 1, 3 do
+      local link = world:add { mass = 1, inertia = { 0.01, 0.02, 0.02 }, position = { 0.4 * k - 0.2, i, 0 } }
+      local at, axis = { 0.4 * k - 0.4, i, 0 }, { 0, 1, k - 1 }
+      world:add_joint(tumble.joint.hinge { a = link, b = last, at = at, axis = axis, upper = i / 40, friction = i / 3 })
+      last = link
+    end
+    return last
+  end
+  local crowd, tips = falling "moreau", {}
+  for i = 1, 17 do
+    tips[i] = arm(crowd, i)
+  end
+  crowd:step(0.01, 80)
+  for i, tip in ipairs(tips) do
+    local world = falling "moreau"
+    local own = arm(world, i)
+    world:step(0.01, 80)
+    check(support.bits { own } == support.bits { tip }, "arm %d differs", i)
+  end
+end
+
+tests["test under moreau a joint whose friction just bears its load stays, and has no event"] = function()
+  local world = falling "moreau"
+  local hinge = bar(world, { friction = G / 2 })
+  world:step(1e-3, 1000)
+  near(hinge.value, 0, 1e-12, "the angle")
+  lu.assertEquals(#world.events, 0)
+end
+
+tests["test moreau counts a joint's whole turns on its way to a far limit"] = function()
+  local world = tumble.world { integrator = "moreau" }
+  local wheel = world:add { mass = 1, inertia = { 1, 1, 1 } }
+  local hinge = world:add_joint(tumble.joint.hinge { a = wheel, upper = 20 })
+  world:assemble { [hinge] = { rate = 10 } }
+  world:step(1e-3, 3000)
+  near(hinge.value, 20, 0.01, "the angle")
+  near(hinge.rate, 0, 1e-12, "the rate")
+end
+
 tests["test split impulses lift a body out of overlap, and give it no speed"] = function()
   local world = tumble.world { integrator = "sequential_impulse:erp=0.25" }
   local body = ball(world, { position = { 0, 0, 0.101 }, velocity = { 0, 0, -1 } }, {})

@@ -8,7 +8,7 @@
 typedef struct {
   int (*applied_loads)(tb_job *job, double t); /* adds those of forces and of the joints' drives to job->sum */
   void (*stage)(tb_job *job);                  /* puts job->out on job->stage, and clears that sum */
-  int (*step)(tb_job *job);                    /* takes one of job->h on job->out */
+  int (*step)(tb_job *job, bool exact); /* takes one of job->h on job->out. Joints' values may lag unless `exact` */
 } tb_job_calls;
 
 /* For both, job->out has the state, and the joints' solver, if there is one, has begun. */

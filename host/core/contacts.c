@@ -120,15 +120,16 @@ tb_posed_pair tb_pose_pair(const tb_world *world, const tb_pair_record *pair) {
   return posed;
 }
 
-static double distance_at(const tb_posed_pair *posed, size_t k) {
-  tb_contact_point point;
-  posed->geometry->examine(posed->geometry, k, posed->motions[0], posed->motions[1], NULL, &point);
-  return point.distance;
+bool tb_touches_at(const tb_posed_pair *posed, size_t k, tb_contact_point *point) {
+  const uint32_t number = (uint32_t)k;
+  posed->geometry->examine(posed->geometry, posed->motions[0], posed->motions[1], NULL, &number, 1, point);
+  return point->distance <= TOUCHING * posed->geometry->size;
 }
 
-bool tb_touches_at(const tb_posed_pair *posed, size_t k, tb_contact_point *point) {
-  posed->geometry->examine(posed->geometry, k, posed->motions[0], posed->motions[1], NULL, point);
-  return point->distance <= TOUCHING * posed->geometry->size;
+static double distance_at(const tb_posed_pair *posed, size_t k) {
+  tb_contact_point point;
+  tb_touches_at(posed, k, &point);
+  return point.distance;
 }
 
 static double pair_distance(const tb_world *world, const tb_pair_record *pair) {

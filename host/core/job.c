@@ -116,8 +116,6 @@ static int take_step(tb_job *job, bool last) {
   return status;
 }
 
-static int take_lone_step(tb_job *job) { return take_step(job, true); }
-
 /* For a job that has something to do between any two steps. Any other leaves the whole count to its method. */
 static int take_steps_singly(tb_job *job) {
   const int64_t end = job->first + job->steps;
@@ -134,7 +132,7 @@ static void stage_state(tb_job *job) {
   }
 }
 
-static const tb_job_calls calls = {add_applied_loads, stage_state, take_lone_step};
+static const tb_job_calls calls = {add_applied_loads, stage_state, take_step};
 
 static int find_reactions(tb_job *job) {
   const tb_workspace *workspace = job->host;

@@ -82,6 +82,8 @@ static bool plan_batch(const tb_packing *p, tb_batch *batch) {
   for (size_t j = 0; j < batch->joint_count; j++) {
     const tb_joint_record *joint = &p->world->now.joints[layout->joints[batch->first_joint + j]];
     constraints[j] = tb_constraint_of(p->world, joint);
+    if (p->world->method.integrator->flags & TB_TREATS_INERTIAS && tb_is_bounded(&joint->state))
+      constraints[j].armature = fmax(constraints[j].armature, TB_WEIGHTLESS_ROTOR);
     if (joint->leader) constraints[j].leader = tb_leader_of(joint)->listed - (uint32_t)batch->first_joint + 1;
     for (size_t e = 0; e < tb_ends_of(joint); e++)
       constraints[j].body[e] = p->slots[joint->constraint.body[e]] - (uint32_t)batch->first;

@@ -17,7 +17,8 @@ typedef struct {
   tb_search search;
   tb_job *job;
   tb_world *world;
-  int (*step)(tb_job *job);
+  int (*step)(tb_job *job, bool exact);
+  bool last;  /* it is of the job's last step */
   double t;   /* at its start */
   bool moved; /* a try has left the start, which is kept here: */
   tb_blocks state;
@@ -97,7 +98,7 @@ static int try_step(tb_search *search, double length, tb_guard *guards) {
   job->t0 = p->t;
   job->h = length;
   job->first = 0;
-  if (status == TB_OK && length != 0) status = p->step(job);
+  if (status == TB_OK && length != 0) status = p->step(job, p->last || tb_nonsmooth_of(job)->reads_values);
   if (status == TB_OK)
     ((tb_workspace *)job->host)->last_attempt = INFINITY; /* the search's shorter tries have no limit */
   return status == TB_OK ? p->world->nonsmooth->guards(job, p->t + length, false, guards) : status;
@@ -162,7 +163,7 @@ static int take_step(piece *p, double t, double h) {
   return give_up(p->job, TB_EXHAUSTED, "one step has been cut into 10^6 pieces: the scene may be stiff", p->t);
 }
 
-int tb_step_in_pieces(tb_job *job, int (*step)(tb_job *job)) {
+int tb_step_in_pieces(tb_job *job, int (*step)(tb_job *job, bool exact)) {
   tb_workspace *workspace = job->host;
   tb_nonsmooth_context *context = tb_nonsmooth_of(job);
   const size_t joint_bytes = workspace->batch->joint_count * sizeof(tb_joint_state);
@@ -179,7 +180,10 @@ int tb_step_in_pieces(tb_job *job, int (*step)(tb_job *job)) {
   const double t0 = job->t0, h = job->h;
   const int64_t first = job->first, end = first + job->steps;
   int status = TB_OK;
-  for (int64_t k = first; k < end && status == TB_OK; k++) status = take_step(&p, t0 + (double)k * h, h);
+  for (int64_t k = first; k < end && status == TB_OK; k++) {
+    p.last = k + 1 == end;
+    status = take_step(&p, t0 + (double)k * h, h);
+  }
   for (size_t k = 0; k < job->count; k++) {
     double *state = tb_at(job->out, k);
     tb_put(state, TB_TALLY, tb_get(state, TB_TALLY) + (double)context->evaluations);

@@ -21,7 +21,7 @@ static inline void tb_keep_tallies(tb_blocks start, tb_blocks tried, size_t coun
 
 static inline tb_nonsmooth_context *tb_nonsmooth_of(const tb_job *job) { return (tb_nonsmooth_context *)job->bounds; }
 
-/* The plugin must have begun. `step` takes one of job->h on job->out. */
-int tb_step_in_pieces(tb_job *job, int (*step)(tb_job *job));
+/* The plugin must have begun. `step` is as in tb_job_calls. */
+int tb_step_in_pieces(tb_job *job, int (*step)(tb_job *job, bool exact));
 
 #endif

@@ -1,7 +1,7 @@
 #include "core/state.h"
 
 /* A view with the principal axes for the user's, from the rows of a state. */
-static tb_view principal_view(const tb_body_record *body, const double *at, uint32_t attitude) {
+TB_INLINE tb_view principal_view(const tb_body_record *body, const double *at, uint32_t attitude) {
   tb_view view = {tb_get_vec(at, TB_POSITION), tb_get_vec(at, TB_VELOCITY), tb_get_vec(at, TB_RATES),
                   tb_get_attitude(at, attitude)};
   if (body->pivoted) {

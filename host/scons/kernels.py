@@ -41,11 +41,18 @@ def plugin(env, target, sources, kernels=True, **overrides):
     sets = env["KERNEL_SETS"]
     # Methods that take joints one at a time use a joint's baseline kernel on any processor.
     baseline = [] if "tumble/joint.h" in source.srcnode().get_text_contents() else sets["baseline"]
-    objects = env.SharedObject(source, CCFLAGS=env["CCFLAGS"] + baseline) + env.SharedObject(others)
+    # A further source that sets one lane holds kernels too, which gain by fused products alone.
+    narrow = [other for other in others if "#define TB_LANES 1" in other.srcnode().get_text_contents()]
+    objects = env.SharedObject([source, *narrow], CCFLAGS=env["CCFLAGS"] + baseline)
+    objects += env.SharedObject([other for other in others if other not in narrow])
     for name in list(sets)[1:]:
         flags = [*INSTRUCTION_SETS[name], *env["KERNEL_FLAGS"], *sets[name], f"-DTB_ISA={name}"]
         version = source.dir.File(f"{stem}-{name}.os")
         objects += env.SharedObject(version, source, CCFLAGS=env["CCFLAGS"] + flags)
+    for other in narrow if "avx2" in sets else []:
+        flags = [*INSTRUCTION_SETS["avx2"], "-fno-tree-vectorize", "-DTB_ISA=avx2"]
+        version = other.dir.File(f"{os.path.splitext(other.name)[0]}-avx2.os")
+        objects += env.SharedObject(version, other, CCFLAGS=env["CCFLAGS"] + flags)
     return env.SharedLibrary(target, objects, SHLIBPREFIX="")
 
 

@@ -27,10 +27,7 @@ TB_INLINE void step(tb_context *c, double t, double h, tb_state *y) {
 
   drift(c, (1 - theta) * h, y);
   find_free_velocities(c, t + (1 - theta) * h, h, y, u);
-
-  add_joint_impulses(c, h, theta * h, u);
-  add_bounded_impulses(c, h, (size_t)c->options[ITERATIONS].number, u);
-
+  add_impulses(c, h, theta * h, (size_t)c->options[ITERATIONS].number, u);
   set_velocities(c, y, u);
   drift(c, theta * h, y);
 }

@@ -48,25 +48,21 @@ TB_INLINE void get_velocities(const tb_context *c, tb_blocks blocks, tb_accelera
   EACH (i) u[i] = (tb_acceleration){tb_get_vec(tb_rows(c, blocks, i), 0), tb_get_vec(tb_rows(c, blocks, i), 3)};
 }
 
-/* Adds to the free velocities u what the joints do in a step of h, so that u satisfies them a time `ahead` of the
- * stage. For a method with TB_TREATS_INERTIAS. */
-TB_INLINE void add_joint_impulses(const tb_context *c, double h, double ahead, tb_acceleration *u) {
+/* Adds to the free velocities u what all constraints do in a step of h: the joints, which u then satisfies a time
+ * `ahead` of the stage, and all the bounded ones that touch in the stage. For a method with TB_TREATS_INERTIAS. */
+TB_INLINE void add_impulses(tb_context *c, double h, double ahead, size_t iterations, tb_acceleration *u) {
   const tb_joints *joints = tb_joints_of(c);
-  if (!joints || c->status != TB_OK) return;
-  joints->linearize(c->job);
-  put_velocities(c, joints->change, u);
-  joints->hold_velocities(c->job, h, ahead);
-  get_velocities(c, joints->change, u);
-}
-
-/* Adds to u what Moreau's impulses do, for all the constraints that touch in the stage at once. The joints must have
- * been linearized there. */
-TB_INLINE void add_bounded_impulses(tb_context *c, double h, size_t iterations, tb_acceleration *u) {
   const tb_bounds *bounds = bounds_of(c);
-  if (!bounds || c->status != TB_OK) return;
-  put_velocities(c, bounds->velocities, u);
-  c->status = bounds->impulses(c->job, h, iterations);
-  get_velocities(c, bounds->velocities, u);
+  if (c->status != TB_OK || !(joints || bounds)) return;
+  const tb_blocks velocities = bounds ? bounds->velocities : joints->change;
+  put_velocities(c, velocities, u);
+  if (bounds) {
+    c->status = bounds->impulses(c->job, h, ahead, iterations);
+  } else {
+    joints->linearize(c->job);
+    joints->hold_velocities(c->job, h, ahead);
+  }
+  get_velocities(c, velocities, u);
 }
 
 #endif

@@ -6,7 +6,7 @@
  *   kinematics.c, delassus.c                 from the bodies to that problem, and back
  *   forces.c, guards.c, projection.c         between events: the loads, the end of a mode, and drift
  *   modes.c, events.c                        at an event: the impact, and the modes that follow
- *   stepping.c                               for methods that step through events
+ *   stepping.c, locking.c                    for methods that step through events
  *
  * This file sets up a job. */
 #include <tumble/disjoint_sets.h>
@@ -22,8 +22,8 @@ static size_t joint_count(const tb_nonsmooth_context *context) {
 }
 
 static bool has_mode(const tb_joint_state *joint, uint32_t which) {
-  const bool has[TB_JOINT_MODES] = {joint->lower > -INFINITY, joint->upper<INFINITY, joint->friction> 0,
-                                    joint->max_effort < INFINITY};
+  const bool has[TB_JOINT_MODES] = {isfinite(joint->lower), isfinite(joint->upper), joint->friction > 0,
+                                    isfinite(joint->max_effort)};
   return has[which];
 }
 
@@ -54,14 +54,20 @@ static size_t lay_out(const tb_job *job, const tb_nonsmooth_context *context, wo
   w->bodies = carve(base, &used, job->count, sizeof(body));
   w->velocities = carve(base, &used, job->count, sizeof(six));
   w->accelerations = carve(base, &used, job->count, sizeof(six));
+  w->unconstrained = carve(base, &used, job->count, sizeof(six));
   w->changes = carve(base, &used, job->count, sizeof(six));
   w->parents = carve(base, &used, job->count, sizeof(uint32_t));
   w->saved_sum = carve(base, &used, blocks * TB_LOAD_ROWS, sizeof(tb_row));
   w->context.bounds.velocities.rows = carve(base, &used, blocks * 6, sizeof(tb_row));
   w->values = carve(base, &used, joint_count(context), sizeof(tb_value_row));
+  w->impulses = carve(base, &used, joint_count(context), sizeof(tb_value_impulse));
+  w->intervals = carve(base, &used, joint_count(context), sizeof(interval));
   w->distances = carve(base, &used, most_points, sizeof(double));
   w->rates = carve(base, &used, most_points, sizeof(double));
-  w->bounds = carve(base, &used, bounds, sizeof(bound));
+  w->numbers = carve(base, &used, most_points, sizeof(uint32_t));
+  w->examined = carve(base, &used, most_points, sizeof(tb_contact_point));
+  w->bounds = w->end = carve(base, &used, bounds, sizeof(bound));
+  w->locked = carve(base, &used, bounds, sizeof(uint32_t));
   w->listed = carve(base, &used, listed, sizeof(uint32_t));
   w->axes = carve(base, &used, listed, sizeof *w->axes);
   w->second_solver = NULL;
@@ -84,6 +90,7 @@ static void describe_bodies(const tb_job *job) {
     const tb_vec m = tb_get_vec(constants, TB_MOMENTS);
     tb_store(w->bodies[k].mobility, (tb_vec){per_mass, per_mass, spatial * per_mass});
     tb_store(w->bodies[k].mobility + 3, (tb_vec){spatial * turns / m.x, spatial * turns / m.y, turns / m.z});
+    w->bodies[k].radius = sqrt(tb_largest(m) / tb_get(constants, TB_MASS));
     w->bodies[k].touches = false;
     w->parents[k] = k;
   }
@@ -101,10 +108,10 @@ static void describe_bodies(const tb_job *job) {
 }
 
 static bound *add_bound(workspace *w, bound_kind kind, const uint32_t ends[2], tb_mode *mode) {
-  bound *b = &w->bounds[w->bound_count++];
-  *b = (bound){.kind = kind, .ends = ends[1] == TB_THE_WORLD ? 1 : 2, .body = {ends[0], ends[1]}, .mode = mode};
+  bound *b = w->end++;
+  *b = (bound){
+      .kind = kind, .ends = ends[1] == TB_THE_WORLD ? 1 : 2, .body = {ends[0], ends[1]}, .sign = 1, .mode = mode};
   b->normals = kind != FRICTION;
-  w->held_count += is_held(b);
   return b;
 }
 
@@ -114,20 +121,21 @@ static void describe_joint(const tb_job *job, uint32_t j) {
   workspace *w = workspace_of(job);
   const tb_constraint *joint = &w->context.constraints[j];
   const tb_joint_state *state = &w->context.joints->states[j];
-  const double *constants = tb_at(job->constants, joint->body[0]);
+  const body *its_body = &w->bodies[joint->body[0]];
+  w->has_motors |= has_mode(state, TB_MOTOR_MODE);
   for (uint32_t which = 0; which < TB_JOINT_MODES; which++) {
     if (!has_mode(state, which)) continue;
     bound *b = add_bound(w, kinds[which], joint->body, &w->context.joint_modes[j * TB_JOINT_MODES + which]);
     b->subject = (tb_subject){0, j};
     b->point = which;
-    b->lockable = w->context.joints->can_lock(job, j) && !w->bodies[w->bodies[joint->body[0]].mechanism].touches;
+    b->limit = which == TB_LOWER_MODE ? state->lower : which == TB_UPPER_MODE ? state->upper : 0;
+    if (which == TB_UPPER_MODE) b->sign = -1;
+    b->lockable = w->context.joints->can_lock(job, j) && (w->stepping || !w->bodies[its_body->mechanism].touches);
     b->tangents = b->kind == FRICTION;
     b->restitution = b->kind == LIMIT ? state->restitution : 0;
     b->friction = state->friction;
     b->travels = joint->kind->flags & TB_TRAVELS;
-    b->size = joint->kind->flags & TB_WINDS
-                  ? 1
-                  : sqrt(tb_largest(tb_get_vec(constants, TB_MOMENTS)) / tb_get(constants, TB_MASS));
+    b->size = joint->kind->flags & TB_WINDS ? 1 : its_body->radius;
   }
 }
 
@@ -155,7 +163,10 @@ static void begin(tb_job *job) {
   memset(w->context.bounds.velocities.rows, 0, (job->count + TB_BLOCK - 1) / TB_BLOCK * 6 * sizeof(tb_row));
   describe_bodies(job);
   for (uint32_t j = 0; j < joint_count(&w->context); j++) describe_joint(job, j);
+  w->points = w->end;
   for (uint32_t k = 0; k < w->context.contact_count; k++) describe_contact(w, k);
+  if (!w->stepping) count_held(w);
+  w->context.reads_values = !w->stepping || w->has_motors;
   w->context.guard_count = 0;
   EACH_BOUND (b) {
     b->guard = w->context.guard_count;
@@ -186,7 +197,7 @@ static double smooth_time(tb_job *job) {
   const workspace *w = workspace_of(job);
   double least = INFINITY;
   bool staged = false;
-  EACH_BOUND (b) {
+  EACH_POINT (b) {
     const tb_pair *pair = b->kind == RIGID && b->mode->closed ? contact_of(w, b)->pair : NULL;
     if (!pair || !pair->smooth_time) continue;
     if (!staged) w->context.stage(job);
@@ -208,11 +219,10 @@ static int start(tb_job *job, double t, double *h) {
   if (*h < 0)
     EACH_BOUND (b)
       if (b->kind <= RIGID && b->mode->closed) return refuse_going_back(job);
-  if (w->context.contact_count)
-    EACH_BOUND (b) b->slow = 0;
+  EACH_POINT (b) b->slow = 0;
   if (w->held_count == 0) return TB_OK;
-  if (w->context.locates && w->context.contact_count) *h = fmin(*h, smooth_time(job));
-  EACH_BOUND (b) {
+  if (w->context.locates) *h = fmin(*h, smooth_time(job));
+  EACH_POINT (b) {
     if (b->kind != RIGID || !b->mode->closed) continue;
     b->slow = *h * b->mode->acceleration;
     if (w->context.method_flags & TB_ADAPTS)
@@ -234,10 +244,7 @@ static int accept(tb_job *job, double t, int fired) {
     end_time_step(job, t);
     return TB_OK;
   }
-  workspace *w = workspace_of(job);
-  if (fired)
-    EACH_BOUND (b)
-      if (b->due[NORMAL] || b->due[TANGENTIAL]) w->context.culprit = b->subject;
+  if (fired) mark_due(workspace_of(job));
   const int status = keep_step(job, t);
   return status == TB_OK && fired ? choose_modes(job, t) : status;
 }

@@ -38,7 +38,7 @@ static int probe(lua_State *L) {
       double distance, rate;
       tb_contact_point point;
     } found = {distances[k], rates[k]};
-    pair->examine(pair, k, a, b, NULL, &found.point);
+    pair->examine(pair, a, b, NULL, &(uint32_t){(uint32_t)k}, 1, &found.point);
     lua_pushlstring(L, (const char *)&found, sizeof found);
     lua_rawseti(L, -2, (lua_Integer)k + 1);
   }

@@ -38,10 +38,10 @@ typedef struct tb_bounds {
   tb_blocks velocities; /* six rows for each body, as in a state */
 
   /* Moreau's impulses over a step of h, on all constraints that touch at the stage. `velocities` holds those that the
-   * bodies would have without them, which must satisfy the joints, and gets those with them. Newton's law of impact
-   * takes the stage's velocities for those before. With joints, job->joints->linearize must have been called at this
-   * stage. Returns TB_DIVERGED, with a message that names a constraint, if the iterations don't find them. */
-  int (*impulses)(tb_job *job, double h, size_t iterations);
+   * bodies would have without constraints, and gets those with them. Newton's law of impact takes the stage's
+   * velocities for those before. The joints' impulses are included, as by their `linearize` and `hold_velocities`.
+   * Returns TB_DIVERGED, with a message that names a constraint, if the iterations don't find them. */
+  int (*impulses)(tb_job *job, double h, double bias_share, size_t iterations);
 
   /* For a step of h, lists all joints' friction, and the limits and contacts that touch or that bore a force in the
    * last step. The other two calls take a place in that list. It leaves out the islands that sweeps

@@ -62,6 +62,9 @@ typedef int64_t tb_mask __attribute__((vector_size(8 * TB_LANES))); /* what a co
 #if TB_LANES > 2 && defined(__FMA__)
 TB_INLINE tb_real tb_fma(tb_real a, tb_real b, tb_real c) { return TB_X86(fmadd)(a, b, c); }
 TB_INLINE tb_real tb_fnma(tb_real a, tb_real b, tb_real c) { return TB_X86(fnmadd)(a, b, c); }
+#elif TB_LANES == 1 && defined(TB_ISA)
+TB_INLINE tb_real tb_fma(tb_real a, tb_real b, tb_real c) { return __builtin_fma(a, b, c); }
+TB_INLINE tb_real tb_fnma(tb_real a, tb_real b, tb_real c) { return __builtin_fma(-a, b, c); }
 #else
 TB_INLINE tb_real tb_fma(tb_real a, tb_real b, tb_real c) { return a * b + c; }
 TB_INLINE tb_real tb_fnma(tb_real a, tb_real b, tb_real c) { return c - a * b; }

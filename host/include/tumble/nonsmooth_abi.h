@@ -40,8 +40,8 @@ typedef struct tb_pair {
   double size; /* a length of its shapes, beside which a distance is small or not */
   void (*distances)(const struct tb_pair *pair, const double *a, const double *b, const tb_rim *rims, double *distances,
                     double *rates);
-  void (*examine)(const struct tb_pair *pair, size_t point, const double *a, const double *b, const tb_rim *rims,
-                  tb_contact_point *out);
+  void (*examine)(const struct tb_pair *pair, const double *a, const double *b, const tb_rim *rims,
+                  const uint32_t *points, size_t count, tb_contact_point *out);
 
   /* How long it may take until a point's loads are no longer smooth; NULL if they always are. */
   double (*smooth_time)(const struct tb_pair *pair, size_t point, const double *a);
@@ -52,7 +52,7 @@ typedef struct tb_pair {
   size_t rim_count;
   int (*turn_rims)(const struct tb_pair *pair, const double *a, const double *forces, tb_rim *rims);
 
-  /* Of two bodies: how fast a point of each shape's core moves, at most, for each unit of its body's angular speed. */
+  /* How fast a point of each shape's core moves, at most, for each unit of its body's angular speed. */
   double sweep[2];
 } tb_pair;
 
@@ -61,7 +61,8 @@ typedef struct tb_pair {
 /* Of a limit, a joint's friction, a motor, or a point of contact. It starts as zero, and only the plugin reads it. */
 typedef struct {
   uint16_t closed, sliding;
-  uint32_t resumed;    /* its slip seemed to end at the last event, but went on the same way */
+  uint16_t resumed;    /* its slip seemed to end at the last event, but went on the same way */
+  uint16_t proven;     /* under time stepping: its force has served for more than one step */
   double level;        /* the distance, or the joint's value, at which it is held */
   double force[3];     /* the latest; of a contact in world axes, and otherwise in [0] */
   double direction[3]; /* of its slip, likewise */
@@ -95,7 +96,10 @@ typedef struct {
   double value; /* INFINITY while it guards nothing */
   double rate;  /* NaN where it isn't known */
   double noise; /* a search may end where -noise <= value < 0 */
-  double bend;  /* its rate may have fallen as fast as this on the way here; 0 if it is convex near zero */
+
+  /* Its rate may have fallen as fast as this on the way here; 0 if it is convex near zero. Without a rate, this bounds
+   * the size of its second derivative. */
+  double bend;
 } tb_guard;
 
 enum {
@@ -144,6 +148,7 @@ typedef struct {
 
   /* Out. */
   size_t guard_count;
+  int reads_values;   /* the joints' states must have their values and rates after every step */
   tb_subject culprit; /* what a failure's message is about, if `blames`; otherwise whose guard fired last */
   int blames;
   int64_t evaluations; /* of the loads, beyond the method's own; the host may clear it */

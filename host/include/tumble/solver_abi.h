@@ -68,6 +68,16 @@ typedef struct {
   double jacobian[2][6];
 } tb_value_row;
 
+/* What acts along a joint's value in a step. In: an impulse, or that the joint is locked. Out: the rate that follows,
+ * or the impulse that has stopped it. */
+typedef struct {
+  double impulse, rate;
+  int locked;
+} tb_value_impulse;
+
+/* Only a joint with a rotor can be locked. This one is too light to change any other result. */
+#define TB_WEIGHTLESS_ROTOR 0x1p-500
+
 /* The solver at work on one job. The host lends the memory, and points job->joints here. */
 typedef struct {
   tb_joints joints;
@@ -88,7 +98,9 @@ typedef struct {
    * rotors, gears or virtual inertias. */
   void (*add_extended_reactions)(tb_job *job);
 
-  /* At job->stage, fills rows[j] for each joint j that has a value. The factorization stays. */
+  /* At job->stage, these fill rows[j] for each joint j that has a value: the first only its value and rate. The
+   * factorization stays. */
+  void (*values)(tb_job *job, tb_value_row *rows);
   void (*value_rows)(tb_job *job, tb_value_row *rows);
 
   /* x[body] holds eight loads in the axes of a state, one in each lane, and gets the accelerations that they cause
@@ -99,6 +111,9 @@ typedef struct {
    * joints allow it. */
   int (*can_lock)(const tb_job *job, size_t joint);
   void (*lock)(tb_job *job, size_t joint, int locked);
+
+  /* `joints.linearize` and `joints.hold_velocities`, with impulses[j] for each joint j: zero if it can't be locked. */
+  void (*hold_values)(tb_job *job, double h, double bias_share, tb_value_impulse *impulses);
 
   /* To be called after the states or job->out have been changed between two steps. */
   void (*reload)(tb_job *job);

@@ -179,17 +179,14 @@ static void find_sliding(const posed *p, const closest *c, tb_vec material, doub
 }
 
 /* Both bodies are loaded at one point, midway between their surfaces, so the pair keeps its angular momentum. */
-static void examine(const tb_pair *head, size_t point, const double *a, const double *b, const tb_rim *rims,
-                    tb_contact_point *out) {
-  const body_pair *pair = (const body_pair *)head;
-  const posed p = pose(pair, a, b);
-  const closest c = find_point(pair, &p, point);
-  out->distance = distance_of(&p, &c);
+static void examine_point(const body_pair *pair, const posed *p, size_t point, tb_contact_point *out) {
+  const closest c = find_point(pair, p, point);
+  out->distance = distance_of(p, &c);
   if (c.length == INFINITY) return;
 
-  const tb_vec n = c.normal, material = material_velocity(&p, &c);
+  const tb_vec n = c.normal, material = material_velocity(p, &c);
   double sliding[2];
-  find_sliding(&p, &c, material, sliding);
+  find_sliding(p, &c, material, sliding);
   tb_vec travel[2] = {0};
   for (int i = 0; i < c.directions; i++)
     travel[c.owner[i]] = tb_madd(travel[c.owner[i]], c.owner[i] ? -sliding[i] : sliding[i], c.direction[i]);
@@ -199,16 +196,23 @@ static void examine(const tb_pair *head, size_t point, const double *a, const do
 
   tb_vec turning[2];
   for (int k = 0; k < 2; k++) {
-    const double outward = k ? 1 : -1, reach = outward * (p.core[k].radius + out->distance / 2);
+    const double outward = k ? 1 : -1, reach = outward * (p->core[k].radius + out->distance / 2);
     const tb_vec reach_rate = tb_madd(tb_scale(reach, normal_rate), outward * distance_rate / 2, n);
-    const tb_vec arm_rate = tb_add(tb_add_cross(travel[k], p.body[k].w, c.arm[k]), reach_rate);
+    const tb_vec arm_rate = tb_add(tb_add_cross(travel[k], p->body[k].w, c.arm[k]), reach_rate);
     tb_store(out->arm[k != pair->swapped], tb_madd(c.arm[k], reach, n));
-    turning[k] = tb_cross(p.body[k].w, arm_rate);
+    turning[k] = tb_cross(p->body[k].w, arm_rate);
   }
   const double sign = pair->swapped ? -1 : 1;
   tb_store(out->normal, tb_scale(sign, n));
   tb_store(out->normal_rate, tb_scale(sign, normal_rate));
   tb_store(out->bias, tb_scale(sign, tb_sub(turning[0], turning[1])));
+}
+
+static void examine(const tb_pair *head, const double *a, const double *b, const tb_rim *rims, const uint32_t *points,
+                    size_t count, tb_contact_point *out) {
+  const body_pair *pair = (const body_pair *)head;
+  const posed p = pose(pair, a, b);
+  for (size_t k = 0; k < count; k++) examine_point(pair, &p, points[k], &out[k]);
 }
 
 /* ---- Pairing ---- */

@@ -135,19 +135,22 @@ static void distances(const tb_pair *head, const double *a, const double *b, con
 }
 
 /* The side points of a rim bear a load only when it is flat, and are then points of the material. */
-static void examine(const tb_pair *head, size_t point, const double *a, const double *b, const tb_rim *rims,
-                    tb_contact_point *out) {
+static void examine(const tb_pair *head, const double *a, const double *b, const tb_rim *rims, const uint32_t *points,
+                    size_t count, tb_contact_point *restrict out) {
   const plane_pair *pair = (const plane_pair *)head;
   const motion body = motion_of(a, &pair->place);
   const directions in_shape = directions_of(pair, &body, rims);
-  const surface_point p = find_point(pair, point, &in_shape);
-  const tb_vec arm = tb_apply(body.R, p.arm), travel = p.level ? tb_apply(body.R, p.travel) : (tb_vec){0};
-  out->distance = height_of(pair, &body) - tb_dot(in_shape.down, p.arm);
-  tb_store(out->normal, pair->normal);
-  tb_store(out->normal_rate, (tb_vec){0});
-  tb_store(out->arm[0], arm);
-  tb_store(out->arm[1], tb_add(body.x, arm));
-  tb_store(out->bias, tb_cross(body.w, tb_add_cross(travel, body.w, arm)));
+  const double height = height_of(pair, &body);
+  for (size_t k = 0; k < count; k++) {
+    const surface_point p = find_point(pair, points[k], &in_shape);
+    const tb_vec arm = tb_apply(body.R, p.arm), travel = p.level ? tb_apply(body.R, p.travel) : (tb_vec){0};
+    out[k].distance = height - tb_dot(in_shape.down, p.arm);
+    tb_store(out[k].normal, pair->normal);
+    tb_store(out[k].normal_rate, (tb_vec){0});
+    tb_store(out[k].arm[0], arm);
+    tb_store(out[k].arm[1], tb_add(body.x, arm));
+    tb_store(out[k].bias, tb_cross(body.w, tb_add_cross(travel, body.w, arm)));
+  }
 }
 
 /* Of a disc, in world axes. */

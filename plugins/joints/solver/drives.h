@@ -2,7 +2,7 @@
 #ifndef SOLVER_DRIVES_H
 #define SOLVER_DRIVES_H
 
-#include "substitute.h"
+#include "passes.h"
 
 /* Copies what the efforts depend on from the joints' states to their rows. */
 static void load_drives(workspace *w) {
@@ -60,15 +60,6 @@ TB_INLINE void find_efforts(const workspace *w, double t) {
   }
 }
 
-TB_INLINE void apply_effort(variant v, const workspace *w, const front *f) {
-  for (size_t lane = 0; lane < (v.wide ? TB_BLOCK : 1); lane += TB_LANES) {
-    const cursor at = cursor_at(w, f, lane);
-    const tb_real effort = get(v, at.rows, TOTAL_EFFORT);
-    const spatial row = get6(v, at.rows, TB_VALUE + TB_PUSH);
-    apply_to_ends(v, at, TB_VALUE_ARMS, (spatial){tb_scale(effort, row.linear), tb_scale(effort, row.angular)});
-  }
-}
-
 /* Adds a load in state axes to job->sum. A pivot takes the force on its body, whose torque is about the pivot already.
  */
 TB_INLINE void add_to_sum(const tb_job *job, size_t k, spatial load) {
@@ -86,13 +77,8 @@ static void add_drives(tb_job *job, double t) {
   evaluate_values(w);
   find_efforts(w, t);
   BODIES (k) put_spatial(tb_at(w->bodies, k), LOAD, (spatial){0});
-  FRONTS (f) {
-    if (!f->has_value) continue;
-    if (f->wide)
-      apply_effort((variant){.wide = true}, w, f);
-    else
-      apply_effort((variant){.wide = false}, w, f);
-  }
+  FRONTS (f)
+    if (f->has_value) apply_effort_front(w, f, NULL);
   BODIES (k) {
     const spatial load = get_spatial(tb_at(w->bodies, k), LOAD);
     const tb_quat q = tb_get_quat(tb_at(w->motion, k), TB_MOTION_Q);

@@ -16,7 +16,11 @@
 #include "front.h"
 
 /* Keeps the compiler from holding what it has read in registers, of which there are too few, and so spilling it. */
+#if TB_LANES > 1
 #define READ_AFRESH() __asm__ volatile("" ::: "memory")
+#else
+#define READ_AFRESH()
+#endif
 
 /* Starts a body's block of W as it is without constraints: a diagonal, and R diag R^T. The zeros are left to the first
  * front that needs them. */
@@ -231,7 +235,7 @@ TB_OUTLINE void select_in_lanes(double *rows, size_t lanes, size_t linear, size_
     if (rows[(size_t)SELECTION_THRESHOLD * TB_BLOCK + lane] == 0) continue;
     double one[MOST][MOST];
     for (size_t i = 0; i < count; i++)
-      for (size_t j = 0; j <= i; j++) one[i][j] = one[j][i] = s[i][j][lane];
+      for (size_t j = 0; j <= i; j++) one[i][j] = one[j][i] = TB_LANE(s[i][j], lane);
     select_equations_in(rows + lane, linear, one);
   }
 }

@@ -12,6 +12,7 @@
 #ifndef SOLVER_EXTENSIONS_H
 #define SOLVER_EXTENSIONS_H
 
+#include "substitute.h"
 #include "values.h"
 
 TB_INLINE const tb_constraint *joint_of(const workspace *w, const constraint *c) { return &w->plan->joints[c->joint]; }
@@ -125,7 +126,7 @@ static void evaluate_violation(const workspace *w) {
 }
 
 /* Row i of a joint or a virtual inertia, times the bodies' UNCONSTRAINED. */
-static double row_times_unconstrained(const workspace *w, const constraint *c, size_t i) {
+TB_OUTLINE double row_times_unconstrained(const workspace *w, const constraint *c, size_t i) {
   const double *rows = tb_at(w->constraints, c->slot);
   double sum = 0;
   for (size_t e = 0; e < c->ends; e++) {
@@ -138,7 +139,7 @@ static double row_times_unconstrained(const workspace *w, const constraint *c, s
 /* The rate J u at which the inertia of row i would go on by itself. In a projection it starts out moving with the
  * motion that is projected, and only an impulse on a body leaves the rotors of its joints behind, at their last rates.
  * Over a step it starts from the motion. */
-static double inertial_rate(const workspace *w, const constraint *c, size_t i, double step) {
+TB_INLINE double inertial_rate(const workspace *w, const constraint *c, size_t i, double step) {
   _Static_assert(TB_MOTION_W == TB_MOTION_V + 3, "a virtual inertia's rows are v and then w");
   if (step != 0) {
     const double rate =
@@ -149,13 +150,17 @@ static double inertial_rate(const workspace *w, const constraint *c, size_t i, d
   return state_of(w, c)->flags & TB_STRUCK ? state_of(w, c)->rate : row_times_unconstrained(w, c, i);
 }
 
-/* The right side's share of the bias is meant for the rigid rows, so the goals cancel it. */
-static void set_compliant_goals(const workspace *w, double step, double bias_share) {
+/* An impulse P along a rotor's row joins its lambda, and so adds P / m to its goal. A locked one has the goal 0. The
+ * right side's share of the bias is meant for the rigid rows, so the goals cancel it. */
+static void set_compliant_goals(const workspace *w, right_side side) {
   CONSTRAINTS (c) {
     const size_t first = c->has_rotor ? rotor_row(w, c) : 0, count = c->type == VIRTUAL_INERTIA ? 6 : c->has_rotor;
-    for (size_t i = first; i < first + count; i++)
-      *constraint_cell(w, c, COMPLIANT_GOAL + i) =
-          inertial_rate(w, c, i, step) + bias_share * *constraint_cell(w, c, equation(i) + TB_BIAS);
+    const tb_value_impulse *given = side.impulses && c->has_rotor ? &side.impulses[c->joint] : NULL;
+    for (size_t i = first; i < first + count; i++) {
+      double rate = inertial_rate(w, c, i, side.step);
+      if (given) rate = given->locked ? 0 : rate + given->impulse * *constraint_cell(w, c, COMPLIANCE + i);
+      *constraint_cell(w, c, COMPLIANT_GOAL + i) = rate + side.bias * *constraint_cell(w, c, equation(i) + TB_BIAS);
+    }
   }
 }
 

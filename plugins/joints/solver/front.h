@@ -30,7 +30,7 @@ TB_INLINE void put(variant v, double *at, size_t row, tb_real x) {
   if (v.wide)
     tb_put(at, row, x);
   else
-    at[row * TB_BLOCK] = x[0];
+    at[row * TB_BLOCK] = TB_LANE(x, 0);
 }
 
 TB_INLINE tb_vec get3(variant v, const double *at, size_t row) {

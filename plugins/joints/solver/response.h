@@ -3,19 +3,25 @@
 #ifndef SOLVER_RESPONSE_H
 #define SOLVER_RESPONSE_H
 
-#include "passes.h"
-#include "subnormals.h"
-#include "values.h"
+#include "methods.h"
 
-static void value_rows(tb_job *job, tb_value_row *out) {
+static void values(tb_job *job, tb_value_row *out) {
   const workspace *w = workspace_of(job);
   read_stage(job);
   evaluate_values(w);
   CONSTRAINTS (c) {
     if (!c->has_value) continue;
+    out[c->joint].value = unwrapped_value(w, c->joint);
+    out[c->joint].rate = *constraint_cell(w, c, TB_VALUE + TB_BIAS);
+  }
+}
+
+static void value_rows(tb_job *job, tb_value_row *out) {
+  const workspace *w = workspace_of(job);
+  values(job, out);
+  CONSTRAINTS (c) {
+    if (!c->has_value) continue;
     tb_value_row *row = &out[c->joint];
-    row->value = unwrapped_value(w, c->joint);
-    row->rate = *constraint_cell(w, c, TB_VALUE + TB_BIAS);
     row->bias = value_bias(w, c);
     if (c->ends == 1) memset(row->jacobian[1], 0, sizeof row->jacobian[1]);
     for (size_t e = 0; e < c->ends; e++) {
@@ -36,6 +42,33 @@ static void lock(tb_job *job, size_t j, int locked) {
   const tb_constraint *joint = &w->plan->joints[j];
   *cell(w->constraints, w->plan->slots[j], COMPLIANCE + tb_equation_count(joint->kind)) =
       locked ? 0 : 1 / joint->armature;
+}
+
+/* A locked row's lambda is the impulse less what the rotor has lost. The rates are read from the bodies, since those
+ * that the lambdas give would be mostly round-off where a rotor is light. */
+static void hold_values(tb_job *job, double h, double bias_share, tb_value_impulse *impulses) {
+  const workspace *w = workspace_of(job);
+  const unsigned mode = flush_subnormals();
+  for (size_t j = 0; j < w->plan->joint_count; j++)
+    if (impulses[j].locked) lock(job, j, true);
+  linearize(job);
+  solve_for(job, MASS_METRIC, (right_side){.bias = bias_share, .goals = true, .step = h, .impulses = impulses});
+  BODIES (k) {
+    double *body = tb_at(w->bodies, k);
+    start_unconstrained(body, tb_get_mat(body, ROTATION), get_spatial(change_at(w, k), 0));
+  }
+  FRONTS (f)
+    if (f->has_value) find_rate_front(w, f, NULL);
+  CONSTRAINTS (c) {
+    if (!c->has_rotor) continue;
+    tb_value_impulse *given = &impulses[c->joint];
+    given->rate = *constraint_cell(w, c, FINAL_RATE);
+    if (!given->locked) continue;
+    const size_t row = rotor_row(w, c);
+    given->impulse = *constraint_cell(w, c, MULTIPLIER + row) - inertia_of(w, c, row) * inertial_rate(w, c, row, h);
+    lock(job, c->joint, false);
+  }
+  restore_arithmetic(mode);
 }
 
 /* W f for one body, in state axes. */

@@ -60,7 +60,7 @@ static void solve_forward(const tb_job *job, right_side side) {
     double *body = tb_at(w->bodies, k);
     start_unconstrained(body, tb_get_mat(body, ROTATION), get_spatial(change_at(w, k), 0));
   }
-  if (w->plan->extended && side.goals) set_compliant_goals(w, side.step, side.bias);
+  if (w->plan->extended && side.goals) set_compliant_goals(w, side);
   forward_fronts(w, side);
 }
 

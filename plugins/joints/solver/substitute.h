@@ -7,8 +7,9 @@
 /* The multipliers are to make  J u + C lambda + violation g + bias gamma = 0,  for the corrected motion u. */
 typedef struct {
   double violation, bias;
-  bool goals;  /* the compliant rows' zero is their COMPLIANT_GOAL */
-  double step; /* for those goals: the time since the motion, or 0 in a projection */
+  bool goals;                       /* the compliant rows' zero is their COMPLIANT_GOAL */
+  double step;                      /* for those goals: the time since the motion, or 0 in a projection */
+  const tb_value_impulse *impulses; /* along the joints' values; may be NULL */
 } right_side;
 
 /* ---- Where right sides and solutions are: among a body's and a constraint's rows, or in the columns ---- */
@@ -145,6 +146,27 @@ TB_INLINE void substitute_backward(variant v, cursor at) {
     apply_gear(v, at, lambda[0]);
   else
     apply_to_ends(v, at, TB_ARMS, load_at_joint(v, at.rows, lambda));
+}
+
+/* ---- Along a joint's value ---- */
+
+/* Adds its TOTAL_EFFORT to its bodies' LOAD. */
+TB_INLINE void apply_effort(variant v, cursor at) {
+  const tb_real effort = get(v, at.rows, TOTAL_EFFORT);
+  const spatial row = get6(v, at.rows, TB_VALUE + TB_PUSH);
+  apply_to_ends(v, at, TB_VALUE_ARMS, (spatial){tb_scale(effort, row.linear), tb_scale(effort, row.angular)});
+}
+
+/* Its FINAL_RATE, from its bodies' UNCONSTRAINED. */
+TB_INLINE void find_rate(variant v, cursor at) {
+  const spatial row = get6(v, at.rows, TB_VALUE + TB_PUSH);
+  tb_real rates[2];
+  UP_TO (e, 2) {
+    const spatial u = get6(v, at.end[e], UNCONSTRAINED);
+    const tb_vec point = tb_add_cross(u.linear, u.angular, get3(v, at.rows, TB_VALUE_ARMS + 3 * e));
+    rates[e] = tb_dot(row.linear, point) + tb_dot(row.angular, u.angular);
+  }
+  put(v, at.rows, FINAL_RATE, rates[0] - rates[1]);
 }
 
 #endif

@@ -63,6 +63,7 @@ enum {
   MOST_EFFORT,
   SLIDING_EFFORT,
   TOTAL_EFFORT, /* what these come to */
+  FINAL_RATE,   /* after `hold_values` */
   CONSTRAINT_ROWS,
 };
 
@@ -322,7 +323,7 @@ TB_OUTLINE void evaluate_values(const workspace *w) {
 }
 
 /* Ends the job with that status, and a message that the host heads with the joint's name. */
-static int fail_at(const tb_job *job, int status, size_t joint, const char *why) {
+TB_OUTLINE int fail_at(const tb_job *job, int status, size_t joint, const char *why) {
   workspace_of(job)->context.culprit = joint;
   snprintf(job->message, TB_MESSAGE, "%s", why);
   return status;

@@ -24,6 +24,9 @@ enum { PATIENCE = 6 };
 
 enum { NEWTON_STEPS = 12, HALVINGS = 8 };
 
+/* The equations are compiled twice: with their derivative, and without. */
+#define INLINE static inline __attribute__((always_inline))
+
 typedef struct {
   const problem *p;
   double rho, r; /* r = 1 / (1 + rho) */
@@ -48,7 +51,7 @@ static inline double scaled_w(const proximal *at, size_t i) {
 }
 
 /* Returns the normal force that P gives. */
-static double normal_equation(const proximal *at, const block *k) {
+INLINE double normal_equation(const proximal *at, const block *k) {
   const double x = at->p->x[k->row], w = scaled_w(at, k->row);
   const bool closed = k->normal == HELD || (k->normal == BOUNDED && x - w > 0);
   at->f[k->row] = closed ? w : x;
@@ -57,14 +60,14 @@ static double normal_equation(const proximal *at, const block *k) {
 }
 
 /* A joint's friction, whose P clamps to an interval. */
-static void interval_equation(const proximal *at, const block *k) {
+INLINE void interval_equation(const proximal *at, const block *k) {
   const double x = at->p->x[k->row], w = scaled_w(at, k->row), z = k->tangential == SLIDING ? -k->direction[0] : x - w;
   const bool stuck = k->tangential == HELD || (k->tangential == BOUNDED && fabs(z) < k->friction);
   at->f[k->row] = stuck ? w : x - (k->tangential == UNLOADED ? 0 : copysign(k->friction, z));
   add_derivative(at, k->row, k->row, !stuck, stuck);
 }
 
-static void tangential_equations(const proximal *at, const block *k, double normal_force) {
+INLINE void tangential_equations(const proximal *at, const block *k, double normal_force) {
   const size_t first = k->row + 1;
   const double *x = at->p->x + first;
   const double radius = k->tangential == UNLOADED ? 0 : k->friction * normal_force;
@@ -92,8 +95,7 @@ static void tangential_equations(const proximal *at, const block *k, double norm
   }
 }
 
-/* |F| at the problem's x and w. */
-static double residual(const proximal *at) {
+INLINE double evaluate(const proximal *at) {
   const problem *p = at->p;
   if (at->jacobian) memset(at->jacobian, 0, p->size * p->size * sizeof(double));
   for (const block *k = p->blocks; k < p->blocks + p->count; k++) {
@@ -107,6 +109,10 @@ static double residual(const proximal *at) {
   return sqrt(dot(at->f, at->f, p->size));
 }
 
+/* |F| at the problem's x and w. The second also writes the derivative. */
+static double residual(const proximal *at) { return evaluate(&(proximal){at->p, at->rho, at->r, at->centre, at->f}); }
+static double linearize(const proximal *at) { return evaluate(at); }
+
 /* Newton's method with halved steps, until |F| <= goal. `work` has room for a matrix and two vectors. */
 static bool solve_proximal(const proximal *at, double goal, double *work) {
   const problem *p = at->p;
@@ -114,7 +120,7 @@ static bool solve_proximal(const proximal *at, double goal, double *work) {
   double *step = work, *before = work + n;
   const proximal linearized = {p, at->rho, at->r, at->centre, step, work + 2 * n};
   for (int iteration = 0; iteration < NEWTON_STEPS; iteration++) {
-    const double size = residual(&linearized);
+    const double size = linearize(&linearized);
     if (!solve_by_elimination(linearized.jacobian, step, n)) return false;
     memcpy(before, p->x, n * sizeof *before);
     double reached = INFINITY;
@@ -137,8 +143,8 @@ static double allowed_residual(const problem *p, double tolerance, double scale,
 
 bool is_solved(problem *p, double tolerance) {
   const double forces = largest(p->x, p->size);
-  const double size = residual(&(proximal){p, 0, 1, p->x, p->work, NULL});
-  return p->scale > 0 && size <= allowed_residual(p, tolerance, fmax(p->scale, forces), forces);
+  p->scale = fmax(p->scale, forces);
+  return residual(&(proximal){p, 0, 1, p->x, p->work, NULL}) <= allowed_residual(p, tolerance, p->scale, forces);
 }
 
 bool solve_complementarity(problem *p, double tolerance, size_t iterations) {

@@ -36,7 +36,7 @@ static void find_clusters(const tb_job *job) {
     w->bodies[k].cluster = NO_CLUSTER;
     w->bodies[k].next_in_cluster = NO_BODY;
   }
-  EACH_BOUND (b)
+  EACH_POINT (b)
     if (b->active && b->kind == RIGID && b->ends == 2) tb_unite_sets(w->parents, b->body[0], b->body[1]);
   EACH_BOUND (b) {
     if (!b->active) continue;
@@ -56,9 +56,7 @@ static void find_clusters(const tb_job *job) {
   }
 }
 
-static bool of_one_joint(const bound *a, const bound *b) {
-  return !a->subject.is_contact && !b->subject.is_contact && a->subject.number == b->subject.number;
-}
+static bool of_one_joint(const bound *a, const bound *b) { return !a->subject.is_contact && same_subject(a, b); }
 
 static size_t column_count(const workspace *w, const problem *p) {
   const active *last = w->firsts[p - w->problems] + p->count - 1;
@@ -94,15 +92,11 @@ static bool list_rows(tb_job *job) {
     active *a = &w->firsts[cluster][p->count];
     *a = (active){b, take(&memory, row_count(b), sizeof(row)), &p->blocks[p->count], p};
     *a->block = (block){p->size, b->normals, b->tangents, .friction = b->friction};
-    a->sign = b->kind == LIMIT && b->point == TB_UPPER_MODE ? -1 : 1;
     if (p->count > 0) a->column = a[-1].column + (of_one_joint(a[-1].bound, b) ? 0 : row_count(a[-1].bound));
     p->count++;
     p->size += row_count(b);
-    if (w->stepping && !b->subject.is_contact)
-      make_joint_row(w, b, a->rows);
-    else
-      make_rows(w, b, a->rows);
   }
+  make_rows(w, w->actives, w->active_count);
   return true;
 }
 
@@ -144,7 +138,7 @@ static void find_responses(tb_job *job, size_t sweeps) {
       for (size_t e = 0; e < b->ends; e++) {
         tb_row *response = response_of(job, column, b->body[e]);
         TB_UNROLL for (size_t k = 0; k < 6; k++) response[k].lane[column % TB_BLOCK] =
-            a->sign * a->rows[r].jacobian[e][k];
+            a->bound->sign * a->rows[r].jacobian[e][k];
       }
     }
   }
@@ -152,25 +146,36 @@ static void find_responses(tb_job *job, size_t sweeps) {
     ((tb_solver_context *)job->joints)->respond(job, w->responses + sweep * job->count);
 }
 
+/* A row's entry on the diagonal of Delassus' matrix, as it would be without joints, and as it is with them. */
+static inline double free_entry(const workspace *w, const bound *b, const row *r) {
+  double entry = 0;
+  EACH_END (b, e) {
+    six motion;
+    weigh(motion, w->bodies[b->body[e]].mobility, r->jacobian[e]);
+    entry += dot_six(r->jacobian[e], motion);
+  }
+  return entry;
+}
+
+static double jointed_entry(const tb_job *job, const active *a, size_t r) {
+  const size_t column = a->column + r;
+  double entry = 0;
+  EACH_END (a->bound, e) {
+    const tb_row *response = response_of(job, column, a->bound->body[e]);
+    six motion;
+    TB_UNROLL for (size_t k = 0; k < 6; k++) motion[k] = response[k].lane[column % TB_BLOCK];
+    entry += a->bound->sign * dot_six(a->rows[r].jacobian[e], motion);
+  }
+  return entry;
+}
+
 /* Zero for a bound that can't move, whose rows then vanish from the problem. */
 static double scale_of(const tb_job *job, const active *a) {
-  const workspace *w = workspace_of(job);
-  const bound *b = a->bound;
   double largest_entry = 0, unjointed = 0;
-  for (size_t r = 0, column = a->column; r < row_count(b); r++, column++) {
-    double free = 0, entry = 0;
-    for (size_t e = 0; e < b->ends; e++) {
-      const double *load = a->rows[r].jacobian[e];
-      six motion;
-      weigh(motion, w->bodies[b->body[e]].mobility, load);
-      free += dot_six(load, motion);
-      if (!job->joints) continue;
-      const tb_row *response = response_of(job, column, b->body[e]);
-      TB_UNROLL for (size_t k = 0; k < 6; k++) motion[k] = response[k].lane[column % TB_BLOCK];
-      entry += a->sign * dot_six(load, motion);
-    }
+  EACH_ROW (a->bound, r) {
+    const double free = free_entry(workspace_of(job), a->bound, &a->rows[r]);
+    const double entry = job->joints ? jointed_entry(job, a, r) : free;
     unjointed += free;
-    entry = job->joints ? entry : free;
     largest_entry = entry > largest_entry ? entry : largest_entry;
   }
   return largest_entry > IMMOBILE * unjointed ? 1 / sqrt(largest_entry) : 0;
@@ -210,7 +215,7 @@ static void form_with_joints(const tb_job *job, const problem *p) {
       double *out = p->delassus + (a->block->row + r) * p->size;
       multiply(job, a->bound, &a->rows[r], columns, products);
       for (const active *other = end - p->count; other < end; other++) {
-        const double factor = a->scale * other->scale * other->sign;
+        const double factor = a->scale * other->scale * other->bound->sign;
         for (size_t s = 0; s < row_count(other->bound); s++) *out++ = factor * products[other->column + s];
       }
     }
@@ -256,19 +261,16 @@ int assemble(tb_job *job) {
   return status;
 }
 
-static void raise_scale(const active *a, double terms) {
-  if (a->scale * terms > a->problem->scale) a->problem->scale = a->scale * terms;
-}
-
-void pose_velocities(const workspace *w, six *u) {
-  EACH_PROBLEM (p) p->scale = 0;
-  EACH_ACTIVE (a) {
-    for (size_t r = 0; r < row_count(a->bound); r++) {
+void pose_velocities(const workspace *w, problem *p, six *u) {
+  double scale = 0, *b = p->b;
+  ACTIVES_OF (p, a) {
+    EACH_ROW (a->bound, r) {
       double terms;
-      b_of(a)[r] = a->scale * apply_row(a->bound, &a->rows[r], u, &terms);
-      raise_scale(a, terms);
+      *b++ = a->scale * apply_row(a->bound, &a->rows[r], u, &terms);
+      scale = a->scale * terms > scale ? a->scale * terms : scale;
     }
   }
+  p->scale = scale;
 }
 
 /* Gravity counts among a contact's terms even where other loads cancel it, since its round-off remains. */
@@ -284,7 +286,7 @@ void pose_accelerations(const tb_job *job) {
       terms += fabs(a->rows[r].bias);
       if (terms > b->next.acceleration) b->next.acceleration = terms;
     }
-    raise_scale(a, b->next.acceleration);
+    a->problem->scale = fmax(a->problem->scale, a->scale * b->next.acceleration);
   }
 }
 
@@ -292,14 +294,15 @@ void guess_from_modes(const workspace *w, double duration) {
   EACH_ACTIVE (a) {
     const bound *b = a->bound;
     const double factor = a->scale > 0 ? duration / a->scale : 0;
-    for (size_t r = 0; r < row_count(b); r++) x_of(a)[r] = factor * tb_dot(a->rows[r].axis, tb_vec_of(b->mode->force));
+    const tb_vec force = tb_vec_of(b->mode->force);
+    EACH_ROW (b, r) x_of(a)[r] = factor * tb_dot(a->rows[r].axis, force);
     if (b->kind == FRICTION) a->block->friction = factor * b->friction;
   }
 }
 
 tb_vec force_of(const active *a) {
   tb_vec force = {0};
-  for (size_t r = 0; r < row_count(a->bound); r++) force = tb_madd(force, a->scale * x_of(a)[r], a->rows[r].axis);
+  EACH_ROW (a->bound, r) force = tb_madd(force, a->scale * x_of(a)[r], a->rows[r].axis);
   return force;
 }
 
@@ -319,12 +322,12 @@ double slip_acceleration(const active *a) {
 static void add_changes_without_joints(const workspace *w) {
   EACH_ACTIVE (a) {
     const bound *b = a->bound;
-    for (size_t e = 0; e < b->ends; e++) {
-      for (size_t n = 0; n < 3; n++) {
-        two load = {0};
-        for (size_t r = 0; r < row_count(b); r++) load += x_of(a)[r] * two_at(a->rows[r].jacobian[e], n);
-        ((two *)w->changes[b->body[e]])[n] += a->scale * load * two_at(w->bodies[b->body[e]].mobility, n);
-      }
+    EACH_END (b, e) {
+      const double *mobility = w->bodies[b->body[e]].mobility, scale = a->scale;
+      two *change = (two *)w->changes[b->body[e]], load[3] = {0};
+      EACH_ROW (b, r)
+        for (size_t n = 0; n < 3; n++) load[n] += x_of(a)[r] * two_at(a->rows[r].jacobian[e], n);
+      for (size_t n = 0; n < 3; n++) change[n] += scale * load[n] * two_at(mobility, n);
     }
   }
 }
@@ -355,21 +358,11 @@ void find_changes(const tb_job *job) {
     const size_t columns = column_count(w, p);
     memset(multipliers, 0, (columns + TB_BLOCK - 1) / TB_BLOCK * sizeof(tb_row));
     ACTIVES_OF (p, a)
-      for (size_t r = 0; r < row_count(a->bound); r++) multipliers[a->column + r] += a->sign * a->scale * x_of(a)[r];
+      for (size_t r = 0; r < row_count(a->bound); r++)
+        multipliers[a->column + r] += a->bound->sign * a->scale * x_of(a)[r];
     const uint32_t first = tb_find_set(w->parents, w->firsts[p - w->problems]->bound->body[0]);
     for (uint32_t k = first; k != NO_BODY; k = w->bodies[k].next_in_cluster)
       add_responses(job, k, multipliers, columns);
-  }
-}
-
-void update_w_from_changes(const workspace *w, const problem *p) {
-  ACTIVES_OF (p, a) {
-    for (size_t r = 0; r < row_count(a->bound); r++) {
-      double rate = 0;
-      for (size_t e = 0; e < a->bound->ends; e++)
-        rate += dot_six(a->rows[r].jacobian[e], w->changes[a->bound->body[e]]);
-      w_of(a)[r] = b_of(a)[r] + a->scale * rate;
-    }
   }
 }
 

@@ -17,7 +17,6 @@ static void note_once(tb_job *job, noted *last, uint32_t kind, const bound *b, d
 void adopt_modes(tb_job *job, double t) {
   workspace *w = workspace_of(job);
   noted last = {0};
-  w->held_count = 0;
   EACH_BOUND (b) {
     const tb_mode *was = b->mode, *next = &b->next;
     b->due[NORMAL] = b->due[TANGENTIAL] = false;
@@ -30,12 +29,13 @@ void adopt_modes(tb_job *job, double t) {
       if (was->sliding && !next->sliding) note_once(job, &last, TB_STICK, b, t);
       if (next->sliding && (!was->sliding || reverses)) note_once(job, &last, TB_SLIP, b, t);
     }
-    *b->mode = *next;
-    w->held_count += is_held(b);
+    *b->mode = next->closed ? *next : (tb_mode){0};
     if (b->kind == FRICTION && !w->stepping)
       joint_of(w, b)->sliding_effort = next->sliding ? -b->friction * next->direction[0] : 0;
   }
-  if (w->context.joints && !w->stepping) w->context.joints->reload(job);
+  if (w->stepping) return;
+  count_held(w);
+  if (w->context.joints) w->context.joints->reload(job);
 }
 
 /* A time-stepping method leaves the clamping to the joints' solver. A motor that starts saturated has had no event. */
@@ -52,7 +52,6 @@ void switch_motor(tb_job *job, const bound *b, double t) {
 /* The pair's first point to overlap makes an impact, and its last to leave a release. */
 void switch_compliant(tb_job *job, const bound *first, double t) {
   const workspace *w = workspace_of(job);
-  if (first->point > 0) return;
   bool was = false, is = false, approaching = false;
   for (const bound *b = first; b < first + contact_of(w, first)->pair->points; b++) {
     was |= b->mode->closed;

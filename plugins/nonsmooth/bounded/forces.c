@@ -48,7 +48,7 @@ static void add_compliant_loads(const tb_job *job, double (*forces)[3]) {
   const workspace *w = workspace_of(job);
   read_bodies(job);
   if (w->stepping) measure_contacts(w);
-  EACH_BOUND (b) {
+  EACH_POINT (b) {
     tb_contact_point point;
     if (b->kind != COMPLIANT || !(w->stepping ? b->distance < 0 : b->mode->closed)) continue;
     if (!locate_point(w, b, &point) || !(point.distance < 0)) continue;
@@ -80,7 +80,7 @@ static int pose_problems(tb_job *job) {
   read_bodies(job);
   read_accelerations(job);
   const int status = assemble(job);
-  if (status == TB_OK) pose_accelerations(job);
+  if (status == TB_OK && !workspace_of(job)->stepping) pose_accelerations(job);
   return status;
 }
 
@@ -125,44 +125,43 @@ static int add_whole_loads(tb_job *job) {
   return TB_OK;
 }
 
-static void lock_joints(tb_job *job, bool locked) {
-  const workspace *w = workspace_of(job);
-  EACH_BOUND (b)
-    if (b->lockable && is_held(b)) w->context.joints->lock(job, b->subject.number, locked);
+void count_held(workspace *w) {
+  w->held_count = w->locked_count = 0;
+  EACH_BOUND (b) {
+    if (!is_held(b)) continue;
+    w->held_count++;
+    if (b->lockable) w->locked[w->locked_count++] = b->subject.number;
+  }
 }
 
 /* A stage needs only the loads, and not the bounds' forces. So the joints' solver holds what it can, which is cheaper.
  */
 static int add_held_loads(tb_job *job) {
   const workspace *w = workspace_of(job);
-  bool any = false;
   int status = TB_OK;
-  EACH_BOUND (b) {
-    b->active &= !b->lockable;
-    any |= b->active;
-  }
-  lock_joints(job, true);
-  if (any)
+  for (size_t k = 0; k < w->locked_count; k++) w->context.joints->lock(job, w->locked[k], true);
+  if (w->locked_count < w->held_count) {
+    EACH_BOUND (b) b->active = is_held(b) && !b->lockable;
     status = add_whole_loads(job);
-  else
+  } else {
     add_reactions(job);
-  lock_joints(job, false);
+  }
+  for (size_t k = 0; k < w->locked_count; k++) w->context.joints->lock(job, w->locked[k], false);
   return status;
 }
 
 int add_loads(tb_job *job, double t) {
   const workspace *w = workspace_of(job);
-  const bool holds = w->held_count > 0 && !w->stepping;
+  const bool holds = w->held_count > 0;
   int status = add_applied_loads(job, t, NULL);
   if (status != TB_OK) return status;
-  if (holds)
-    EACH_BOUND (b) b->active = is_held(b);
   if (!job->joints || !(w->context.method_flags & TB_TREATS_JOINTS)) {
     if (holds) return add_held_loads(job);
     add_reactions(job);
     return TB_OK;
   }
   if (holds) {
+    EACH_BOUND (b) b->active = is_held(b);
     tb_job aside = *job;
     aside.joints = &w->second_solver->joints;
     status = add_bare_loads(&aside);

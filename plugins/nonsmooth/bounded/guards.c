@@ -20,10 +20,10 @@ static tb_guard *guard_of(const bound *b, tb_guard *guards, int which) {
   return guards + b->guard + (which == TANGENTIAL && b->normals);
 }
 
-static tb_guard above_floor(bound *b, int which, bool at_start, tb_guard guard) {
-  if (at_start) b->floor[which] = (guard.value < 0 ? guard.value : 0) - guard.noise;
-  guard.value -= b->floor[which];
-  return guard;
+TB_INLINE void set_guard(tb_guard *guards, bound *b, int which, bool at_start, double value, double rate,
+                         double noise) {
+  if (at_start) b->floor[which] = (value < 0 ? value : 0) - noise;
+  *guard_of(b, guards, which) = (tb_guard){value - b->floor[which], rate, noise};
 }
 
 /* An overlap of two bodies that begins and ends within a piece may be missed if it is below this share of their size.
@@ -72,23 +72,22 @@ static bool rests_on_zero(const workspace *w, const bound *b) {
 
 /* Whether a method's error could be all that has sunk it: it began the piece at rest on zero, and has not gone far. */
 static bool has_sunk(const bound *b, const tb_guard *guard) {
-  return (b->kind == LIMIT || b->kind == RIGID) && !b->mode->closed && b->touched && guard->value < 0 &&
+  return b->touched && (b->kind == LIMIT || b->kind == RIGID) && !b->mode->closed && guard->value < 0 &&
          guard->value > -GRAZE * b->size;
 }
 
-static tb_guard distance_guard(const workspace *w, bound *b, bool at_start) {
+static void guard_motor(const workspace *w, bound *b, bool at_start, tb_guard *guards) {
+  const double side = joint_of(w, b)->motor_mode == TB_MOTOR_AT_MIN ? -1 : 1, most = joint_of(w, b)->max_effort;
+  const double value = b->mode->closed ? side * b->rate * (b->distance + most) - most : -b->distance;
+  set_guard(guards, b, NORMAL, at_start, value, NAN, distance_noise(w, b));
+}
+
+TB_INLINE void guard_distance(const workspace *w, bound *b, bool at_start, tb_guard *guards) {
   const double noise = distance_noise(w, b), sign = b->mode->closed ? -1 : 1;
-  if (b->kind == MOTOR) {
-    const double side = joint_of(w, b)->motor_mode == TB_MOTOR_AT_MIN ? -1 : 1, most = joint_of(w, b)->max_effort;
-    const double value = b->mode->closed ? side * b->rate * (b->distance + most) - most : -b->distance;
-    return above_floor(b, NORMAL, at_start, (tb_guard){value, NAN, noise});
-  }
-  if (b->distance == INFINITY) return above_floor(b, NORMAL, at_start, b->mode->closed ? (tb_guard){-1, NAN, 0} : idle);
   if (at_start) b->touched = rests_on_zero(w, b);
-  tb_guard guard = above_floor(b, NORMAL, at_start, (tb_guard){sign * b->distance, sign * b->rate, noise});
+  set_guard(guards, b, NORMAL, at_start, sign * b->distance, sign * b->rate, noise);
   /* Just after a release, a method's error can sink a point that is in fact leaving. */
-  if (b->rate > 0 && has_sunk(b, &guard)) guard.value = noise;
-  return guard;
+  if (has_sunk(b, &guards[b->guard]) && b->rate > 0) guards[b->guard].value = noise;
 }
 
 /* A long step can meet a stiff contact in stages that have no weight, be thrown clear of it in the others, and seem
@@ -104,11 +103,14 @@ static tb_guard depth_guard(bound *b, bool at_start) {
  * may go back in the next step by this share of the speed `slow`, or it would be stopped and started without end. */
 static const double RESUMED_SHARE = 0.25;
 
-static tb_guard slip_guard(const workspace *w, bound *b, bool at_start) {
+static void guard_slip(const workspace *w, bound *b, bool at_start, tb_guard *guards) {
   double along = b->mode->direction[0] * b->rate, speed = fabs(along);
   if (b->kind == RIGID) {
     tb_contact_point point;
-    if (!locate_point(w, b, &point)) return above_floor(b, TANGENTIAL, at_start, idle);
+    if (!locate_point(w, b, &point)) {
+      set_guard(guards, b, TANGENTIAL, at_start, INFINITY, NAN, 0);
+      return;
+    }
     const tb_vec n = tb_vec_of(point.normal), u = point_velocity(w, b, &point);
     const tb_vec slip = tb_madd(u, -tb_dot(n, u), n), kept = tb_vec_of(b->mode->direction);
     const double across = tb_dot(n, tb_cross(kept, slip));
@@ -120,7 +122,7 @@ static tb_guard slip_guard(const workspace *w, bound *b, bool at_start) {
   /* Where a point of contact lies can be far less sure than the state, as on a disc that is nearly flat. */
   const double share = 4 * w->context.epsilon + (b->kind == RIGID ? NEGLIGIBLE : 0);
   const double noise = share * (speed + sqrt(b->mode->acceleration * b->size));
-  return above_floor(b, TANGENTIAL, at_start, (tb_guard){along, NAN, noise});
+  set_guard(guards, b, TANGENTIAL, at_start, along, NAN, noise);
 }
 
 /* Redundant constraints have many sets of forces, and one may leave the cone while another holds. Their accelerations
@@ -158,18 +160,32 @@ static void kinematic_guards(tb_job *job, bool at_start, tb_guard *guards) {
     read_bodies(job);
     measure_contacts(w);
   }
-  EACH_BOUND (b) {
-    if (!b->subject.is_contact) measure_joint(w, b, joint_of(w, b)->value, joint_of(w, b)->rate);
-    if (b->kind != FRICTION) *guard_of(b, guards, NORMAL) = is_held(b) ? idle : distance_guard(w, b, at_start);
-    if (b->subject.is_contact && b->ends == 2 && !b->mode->closed)
-      guard_of(b, guards, NORMAL)->bend = bend_of(w, b, at_start, job->h);
-    if (b->subject.is_contact && b->ends == 1 && !b->mode->closed)
-      allow_for_turning(w, b, at_start, job->h, guard_of(b, guards, NORMAL));
+  EACH_JOINT_BOUND (b) {
+    measure_joint(w, b, joint_of(w, b)->value, joint_of(w, b)->rate);
+    if (is_held(b))
+      guards[b->guard] = idle;
+    else if (b->kind == LIMIT)
+      guard_distance(w, b, at_start, guards);
+    else if (b->kind == MOTOR)
+      guard_motor(w, b, at_start, guards);
+    else
+      guard_slip(w, b, at_start, guards);
+  }
+  EACH_POINT (b) {
+    tb_guard *normal = guard_of(b, guards, NORMAL), *tangential = guard_of(b, guards, TANGENTIAL);
+    const bool closed = b->mode->closed;
+    if (is_held(b))
+      *normal = idle;
+    else if (b->distance == INFINITY)
+      set_guard(guards, b, NORMAL, at_start, closed ? -1 : INFINITY, NAN, 0);
+    else
+      guard_distance(w, b, at_start, guards);
+    if (!closed && b->ends == 2) normal->bend = bend_of(w, b, at_start, job->h);
+    if (!closed && b->ends == 1) allow_for_turning(w, b, at_start, job->h, normal);
     if (b->kind == COMPLIANT)
-      *guard_of(b, guards, TANGENTIAL) =
-          b->mode->closed && w->context.method_flags & TB_ADAPTS ? depth_guard(b, at_start) : idle;
-    if (b->tangents)
-      *guard_of(b, guards, TANGENTIAL) = b->mode->closed && b->mode->sliding ? slip_guard(w, b, at_start) : idle;
+      *tangential = closed && w->context.method_flags & TB_ADAPTS ? depth_guard(b, at_start) : idle;
+    if (b->tangents) *tangential = idle;
+    if (b->tangents && closed && b->mode->sliding) guard_slip(w, b, at_start, guards);
   }
 }
 
@@ -193,8 +209,9 @@ static int excuse_leaving_bounds(tb_job *job, double t, tb_guard *guards) {
 }
 
 int find_guards(tb_job *job, double t, int at_start, tb_guard *guards) {
-  const workspace *w = workspace_of(job);
+  workspace *w = workspace_of(job);
   if (w->stepping) return TB_OK;
+  w->guards = guards;
   kinematic_guards(job, at_start, guards);
   if (at_start) return TB_OK;
   int status = excuse_leaving_bounds(job, t, guards);
@@ -206,9 +223,13 @@ int find_guards(tb_job *job, double t, int at_start, tb_guard *guards) {
     solve_modes(w);
     EACH_PROBLEM (p) force_guards(w, p, guards);
   }
-  EACH_BOUND (b) {
-    b->due[NORMAL] = b->kind != FRICTION && guard_of(b, guards, NORMAL)->value < 0;
-    b->due[TANGENTIAL] = b->tangents && guard_of(b, guards, TANGENTIAL)->value < 0;
-  }
   return TB_OK;
+}
+
+void mark_due(workspace *w) {
+  EACH_BOUND (b) {
+    b->due[NORMAL] = b->kind != FRICTION && guard_of(b, w->guards, NORMAL)->value < 0;
+    b->due[TANGENTIAL] = b->tangents && guard_of(b, w->guards, TANGENTIAL)->value < 0;
+    if (b->due[NORMAL] || b->due[TANGENTIAL]) w->context.culprit = b->subject;
+  }
 }

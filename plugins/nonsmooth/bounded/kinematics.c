@@ -59,26 +59,16 @@ static double extent(const workspace *w, const bound *b) {
   return tb_largest(tb_vec_of(motion_of(w, b, 0))) + tb_largest(tb_vec_of(motion_of(w, b, 1)));
 }
 
-void measure_joint(const workspace *w, bound *b, double value, double rate) {
+void measure_motor(const workspace *w, bound *b, double value, double rate) {
   const tb_joint_state *joint = joint_of(w, b);
-  const bool upper = b->point == TB_UPPER_MODE;
-  b->rate = upper ? -rate : rate;
-  b->reach = b->size + fabs(value);
-  for (size_t e = 0; b->travels && e < b->ends; e++)
-    b->reach += tb_largest(tb_get_vec(tb_at(w->state, b->body[e]), TB_POSITION));
-  if (b->kind == LIMIT) b->distance = upper ? joint->upper - value : value - joint->lower;
-  if (b->kind == FRICTION) b->distance = value;
-  if (b->kind != MOTOR) return;
   const double effort = joint->effort + joint->kp * (joint->target - value) - joint->kd * rate;
   b->distance = fabs(effort) - joint->max_effort;
   b->rate = copysign(1, effort);
   b->reach = fabs(joint->effort) + joint->kp * (fabs(joint->target) + fabs(value)) + joint->kd * fabs(rate);
 }
 
-/* A pair's points are consecutive bounds. */
 void measure_contacts(const workspace *w) {
-  EACH_BOUND (first) {
-    if (!first->subject.is_contact || first->point > 0) continue;
+  EACH_PAIR (first) {
     const tb_pair *pair = contact_of(w, first)->pair;
     const double reach = first->size + extent(w, first);
     pair->distances(pair, motion_of(w, first, 0), motion_of(w, first, 1), contact_of(w, first)->rims, w->distances,
@@ -93,8 +83,8 @@ void measure_contacts(const workspace *w) {
 
 bool turn_rims(const workspace *w, bool solved) {
   bool moved = false;
-  EACH_BOUND (first) {
-    if (first->kind != RIGID || first->point > 0 || contact_of(w, first)->pair->rim_count == 0) continue;
+  EACH_PAIR (first) {
+    if (first->kind != RIGID || contact_of(w, first)->pair->rim_count == 0) continue;
     const tb_pair *pair = contact_of(w, first)->pair;
     double *forces = w->distances;
     for (size_t k = 0; k < pair->points; k++) forces[k] = solved ? first[k].push : first[k].mode->closed ? NAN : 0;
@@ -105,13 +95,13 @@ bool turn_rims(const workspace *w, bool solved) {
 
 bool locate_point(const workspace *w, const bound *b, tb_contact_point *point) {
   const tb_pair *pair = contact_of(w, b)->pair;
-  pair->examine(pair, b->point, motion_of(w, b, 0), motion_of(w, b, 1), contact_of(w, b)->rims, point);
+  pair->examine(pair, motion_of(w, b, 0), motion_of(w, b, 1), contact_of(w, b)->rims, &b->point, 1, point);
   return point->distance < INFINITY;
 }
 
 tb_vec point_velocity(const workspace *w, const bound *b, const tb_contact_point *point) {
   tb_vec u = {0};
-  for (size_t e = 0; e < b->ends; e++) {
+  EACH_END (b, e) {
     const double *motion = motion_of(w, b, e);
     const tb_vec own =
         tb_add_cross(tb_vec_of(motion + TB_MOTION_V), tb_vec_of(motion + TB_MOTION_W), tb_vec_of(point->arm[e]));
@@ -120,24 +110,10 @@ tb_vec point_velocity(const workspace *w, const bound *b, const tb_contact_point
   return u;
 }
 
-double apply_row(const bound *b, const row *r, six *u, double *terms) {
-  two sum = {0}, magnitudes = {0};
-  for (size_t e = 0; e < b->ends; e++) {
-    TB_UNROLL for (size_t n = 0; n < 3; n++) {
-      const two term = two_at(r->jacobian[e], n) * two_at(u[b->body[e]], n);
-      sum += term;
-      magnitudes += (two){fabs(term[0]), fabs(term[1])};
-    }
-  }
-  *terms = magnitudes[0] + magnitudes[1];
-  return sum[0] + sum[1];
-}
-
 TB_INLINE void write_contact_row(const workspace *w, const bound *b, const tb_contact_point *point, tb_vec axis,
-                                 row *r) {
-  r->bias = tb_dot(axis, tb_vec_of(point->bias));
+                                 row *restrict r) {
   r->axis = axis;
-  for (size_t e = 0; e < b->ends; e++) {
+  EACH_END (b, e) {
     const tb_vec force = e ? tb_negate(axis) : axis;
     store_six(r->jacobian[e], force,
               tb_apply(w->bodies[b->body[e]].to_body, tb_cross(tb_vec_of(point->arm[e]), force)));
@@ -151,42 +127,56 @@ row contact_row(const workspace *w, const bound *b, const tb_contact_point *poin
 }
 
 /* The first tangent is level where it can be, so in a planar world the second is z, along which nothing moves. */
-static void make_contact_rows(const workspace *w, bound *b, row *rows) {
-  tb_contact_point point;
-  const bool exists = locate_point(w, b, &point);
-  b->distance = point.distance;
-  if (!exists) {
+static void make_point_rows(const workspace *w, bound *b, const tb_contact_point *point, row *restrict rows) {
+  b->distance = point->distance;
+  if (!(point->distance < INFINITY)) {
     memset(rows, 0, row_count(b) * sizeof *rows);
     return;
   }
-  const tb_vec n = tb_vec_of(point.normal);
-  write_contact_row(w, b, &point, n, &rows[0]);
-  rows[0].bias += tb_dot(tb_vec_of(point.normal_rate), point_velocity(w, b, &point));
-  if (!b->tangents) return;
-  const tb_vec across = fabs(n.z) < 0.7 ? (tb_vec){-n.y, n.x, 0} : (tb_vec){n.z, 0, -n.x};
-  const tb_vec tangent = tb_scale(1 / sqrt(tb_dot(across, across)), across);
-  write_contact_row(w, b, &point, tangent, &rows[1]);
-  write_contact_row(w, b, &point, tb_cross(n, tangent), &rows[2]);
+  const tb_vec n = tb_vec_of(point->normal);
+  write_contact_row(w, b, point, n, &rows[0]);
+  if (b->tangents) {
+    const tb_vec across = fabs(n.z) < 0.7 ? (tb_vec){-n.y, n.x, 0} : (tb_vec){n.z, 0, -n.x};
+    const tb_vec tangent = tb_scale(1 / sqrt(tb_dot(across, across)), across);
+    write_contact_row(w, b, point, tangent, &rows[1]);
+    write_contact_row(w, b, point, tb_cross(n, tangent), &rows[2]);
+  }
+  if (w->stepping) return;
+  EACH_ROW (b, r) rows[r].bias = tb_dot(rows[r].axis, tb_vec_of(point->bias));
+  rows[0].bias += tb_dot(tb_vec_of(point->normal_rate), point_velocity(w, b, point));
 }
 
-void make_joint_row(const workspace *w, const bound *b, row *r) {
+/* Of the leading actives that are points of one pair. Returns how many those are. */
+static size_t make_pair_rows(const workspace *w, const active *first, size_t most) {
+  const bound *b = first->bound;
+  const tb_job_contact *contact = contact_of(w, b);
+  size_t count = 0;
+  for (; count < most && same_subject(first[count].bound, b); count++) w->numbers[count] = first[count].bound->point;
+  contact->pair->examine(contact->pair, motion_of(w, b, 0), motion_of(w, b, 1), contact->rims, w->numbers, count,
+                         w->examined);
+  for (size_t k = 0; k < count; k++) make_point_rows(w, first[k].bound, &w->examined[k], first[k].rows);
+  return count;
+}
+
+static void make_joint_row(const workspace *w, bound *b, row *r) {
   const tb_value_row *value = &w->values[b->subject.number];
-  const double sign = b->point == TB_UPPER_MODE ? -1 : 1;
-  r->rate = sign * value->rate;
+  const double sign = b->sign;
+  measure_joint(w, b, value->value, value->rate);
   r->bias = sign * value->bias;
   r->axis = (tb_vec){1, 0, 0};
-  for (size_t e = 0; e < b->ends; e++)
+  EACH_END (b, e)
     TB_UNROLL for (size_t n = 0; n < 3; n++)((two *)r->jacobian[e])[n] = sign * two_at(value->jacobian[e], n);
 }
 
-void make_rows(const workspace *w, bound *b, row *rows) {
-  if (b->subject.is_contact) {
-    make_contact_rows(w, b, rows);
-  } else {
-    measure_joint(w, b, w->values[b->subject.number].value, w->values[b->subject.number].rate);
-    make_joint_row(w, b, rows);
+void make_rows(const workspace *w, const active *first, size_t count) {
+  for (size_t k = 0; k < count; k++) {
+    if (first[k].bound->subject.is_contact)
+      k += make_pair_rows(w, first + k, count - k) - 1;
+    else
+      make_joint_row(w, first[k].bound, first[k].rows);
   }
-  for (row *r = rows; r < rows + row_count(b); r++) r->rate = apply_row(b, r, w->velocities, &r->terms);
+  for (const active *a = first; !w->stepping && a < first + count; a++)
+    EACH_ROW (a->bound, r) a->rows[r].rate = apply_row(a->bound, &a->rows[r], w->velocities, &a->rows[r].terms);
 }
 
 /* A pivot takes the force on its body, whose torque is about the pivot already. */

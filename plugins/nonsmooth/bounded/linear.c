@@ -36,9 +36,10 @@ bool solve_by_elimination(double *a, double *b, size_t size) {
 /* Among the rows that are held, S = L L^T. */
 typedef struct {
   size_t count, rank;
-  size_t *rows;    /* in the order of pivoting, so the first `rank` are independent */
-  double *factor;  /* L: entry (i, k) is at i * count + k */
-  double *scratch; /* the rest of the problem's work */
+  size_t *rows;     /* in the order of pivoting, so the first `rank` are independent */
+  double *factor;   /* L: entry (i, k) is at i * count + k */
+  double *inverses; /* of its diagonal */
+  double *scratch;  /* the rest of the problem's work */
 } held_rows;
 
 static held_rows list_held(const problem *p) {
@@ -47,7 +48,8 @@ static held_rows list_held(const problem *p) {
     if (k->normals && k->normal == HELD) held.rows[held.count++] = k->row;
     for (size_t t = 0; k->tangential == HELD && t < k->tangents; t++) held.rows[held.count++] = k->row + k->normals + t;
   }
-  held.scratch = held.factor + held.count * held.count;
+  held.inverses = held.factor + held.count * held.count;
+  held.scratch = held.inverses + held.count;
   return held;
 }
 
@@ -73,6 +75,7 @@ static void factor(const problem *p, held_rows *held) {
       l[best * m + j] = kept;
     }
     l[k * m + k] = root;
+    held->inverses[k] = inverse;
     for (size_t i = k + 1; i < m; i++) {
       l[i * m + k] = (p->delassus[row * p->size + held->rows[i]] - dot(l + i * m, l + k * m, k)) * inverse;
       pivots[i] -= l[i * m + k] * l[i * m + k];
@@ -98,9 +101,9 @@ static void solve_symmetric(const problem *p, const held_rows *held) {
   const size_t m = held->count;
   const double *l = held->factor;
   double *y = held->scratch;
-  for (size_t i = 0; i < held->rank; i++) y[i] = (-p->w[held->rows[i]] - dot(l + i * m, y, i)) / l[i * m + i];
+  for (size_t i = 0; i < held->rank; i++) y[i] = (-p->w[held->rows[i]] - dot(l + i * m, y, i)) * held->inverses[i];
   for (size_t i = held->rank; i-- > 0;) {
-    y[i] /= l[i * m + i];
+    y[i] *= held->inverses[i];
     for (size_t j = 0; j < i; j++) y[j] -= l[i * m + j] * y[i];
     p->x[held->rows[i]] += y[i];
   }

@@ -29,10 +29,6 @@ static void note(tb_job *job, uint32_t kind, const bound *b, double t) {
   workspace_of(job)->context.note(job, kind, b->subject, t);
 }
 
-static bool same_subject(const bound *a, const bound *b) {
-  return a->subject.is_contact == b->subject.is_contact && a->subject.number == b->subject.number;
-}
-
 /* The impulses x make u+ + e u- complementary to them, where that is approaching. A rate within its noise counts as
  * zero. Redundant rows then contradict one another by that much, which no impulse can mend. */
 static bool solve_impact(const workspace *w, problem *p, bool elastic) {
@@ -146,7 +142,7 @@ static void read_velocities(const workspace *w) {
 /* Takes from the rows that are to be held what they still have of a rate. */
 static void stop_held_rows(tb_job *job) {
   const workspace *w = workspace_of(job);
-  pose_velocities(w, w->velocities);
+  EACH_PROBLEM (p) pose_velocities(w, p, w->velocities);
   EACH_ACTIVE (a) {
     const tb_mode *next = &a->bound->next;
     a->block->normal = next->closed ? HELD : UNLOADED;
@@ -217,7 +213,6 @@ static void read_accelerations_of(const workspace *w, const active *a) {
 
   const bool stays = is_held(b) && fabs(b->distance - b->mode->level) <= touching_distance(w, b) + b->mode->drift[0];
   if (!stays) b->next.level = b->kind == FRICTION ? b->distance : fmin(b->distance, 0);
-  if (!b->next.closed) b->next = (tb_mode){0};
 }
 
 /* Measures every bound at job->out. Motors and compliant points take their modes from that alone. */
@@ -228,9 +223,7 @@ static void measure_state(tb_job *job, double t) {
   read_bodies(job);
   measure_contacts(w);
   if (joints) joints->value_rows(job, w->values);
-  EACH_BOUND (b) {
-    if (b->kind == COMPLIANT) switch_compliant(job, b, t);
-    if (!joints || b->subject.is_contact) continue;
+  EACH_JOINT_BOUND (b) {
     tb_joint_state *joint = joint_of(w, b);
     joint->value = w->values[b->subject.number].value;
     joint->rate = w->values[b->subject.number].rate;
@@ -239,6 +232,8 @@ static void measure_state(tb_job *job, double t) {
     if (b->kind == MOTOR) switch_motor(job, b, t);
   }
   if (joints) joints->reload(job);
+  EACH_PAIR (first)
+    if (first->kind == COMPLIANT) switch_compliant(job, first, t);
 }
 
 /* A flat rim's centre of pressure is found with all its points held, so it may lie outside the rim. Points that move
@@ -266,7 +261,7 @@ static int find_next_modes(tb_job *job, double t) {
   const workspace *w = workspace_of(job);
   int status = evaluate_state(job, t);
   if (status != TB_OK) return status;
-  pose_velocities(w, w->velocities);
+  EACH_PROBLEM (p) pose_velocities(w, p, w->velocities);
   status = resolve_impacts(job, t);
   if (status != TB_OK) return status;
   read_velocities(w);

@@ -91,7 +91,8 @@ bool solve_by_elimination(double *a, double *b, size_t size);
 /* complementarity.c. For any problem. False if that many iterations find no solution. */
 bool solve_complementarity(problem *p, double tolerance, size_t iterations);
 
-/* complementarity.c. Whether x and w obey the laws already. It doesn't read the matrix. */
+/* complementarity.c. Whether x and w obey the laws already. It doesn't read the matrix, and x counts toward the scale.
+ */
 bool is_solved(problem *p, double tolerance);
 
 #endif

@@ -72,7 +72,7 @@ static void project(tb_job *job) {
     b->mode->drift[0] = 2 * leftover(a, 1) + 4 * moved * moved * b->size;
     b->mode->drift[1] = 4 * moved * terms;
   }
-  pose_velocities(w, w->velocities);
+  EACH_PROBLEM (p) pose_velocities(w, p, w->velocities);
   solve_projection(job);
   change_velocities(job);
   EACH_ACTIVE (a) a->bound->mode->drift[1] += 2 * leftover(a, a->bound->mode->sliding ? 1 : row_count(a->bound));
@@ -93,7 +93,7 @@ int keep_step(tb_job *job, double t) {
   EACH_ACTIVE (a) {
     if (a->bound->distance < INFINITY) continue;
     *a->bound->mode = (tb_mode){0};
-    w->held_count--;
+    count_held(w);
   }
   return TB_OK;
 }

@@ -2,14 +2,8 @@
  * events are read from those at the step's end. */
 #include "workspace.h"
 
-/* A method of first order gains nothing from impulses that are exact to round-off. */
-static const double STEP_TOLERANCE = 1e-11;
-
 /* Redundant points that stick and rebound contradict one another by a little, and the solver stalls on that. */
 static const double SECOND_TOLERANCE = 1e-8;
-
-/* Friction within this share of its bound counts as sliding. */
-static const double SATURATED = 1e-6;
 
 /* A closed constraint is taken to have left once its distance is this share of its size. */
 static const double LIFTED = 1e-8;
@@ -17,7 +11,7 @@ static const double LIFTED = 1e-8;
 /* A rim that has sunk meets the plane with its sides before it is flat. They must wait for its highest point, or one
  * impact would become two, which lose less energy at any step. */
 static void delay_sides(const workspace *w) {
-  EACH_BOUND (b) {
+  EACH_POINT (b) {
     if (b->kind != RIGID || b->point >= TB_RIM_POINTS * contact_of(w, b)->pair->rim_count) continue;
     if (b->point % TB_RIM_POINTS == TB_RIM_HIGHEST) b[-1].distance = b[1].distance = b->distance;
   }
@@ -29,10 +23,8 @@ static void measure_stage(tb_job *job) {
   measure_contacts(w);
   if (w->has_rims) delay_sides(w);
   if (!w->context.joints) return;
-  w->context.joints->value_rows(job, w->values);
-  EACH_BOUND (b)
-    if (!b->subject.is_contact)
-      measure_joint(w, b, w->values[b->subject.number].value, w->values[b->subject.number].rate);
+  w->context.joints->values(job, w->values);
+  EACH_JOINT_BOUND (b) measure_joint(w, b, w->values[b->subject.number].value, w->values[b->subject.number].rate);
 }
 
 /* The solver's error alone may lift a closed constraint, by a little in each step. */
@@ -41,13 +33,8 @@ static bool touches(const workspace *w, const bound *b) {
   return b->kind == FRICTION || b->distance <= touching_distance(w, b) + (b->mode->closed ? LIFTED * b->size : 0);
 }
 
-static void read_given_velocities(const tb_job *job, six *u) {
-  for (size_t k = 0; k < job->count; k++)
-    for (size_t i = 0; i < 6; i++) u[k][i] = tb_get(tb_at(job->bounds->velocities, k), i);
-}
-
 /* A redundant point may bear nothing for a step, and has not left for that. */
-static void keep_force(const workspace *w, bound *b, tb_vec force, tb_vec normal, bool sliding) {
+void keep_force(const workspace *w, bound *b, tb_vec force, tb_vec normal, bool sliding) {
   const double pressure = tb_dot(force, normal);
   b->next.closed = !b->normals || pressure > 0 || (b->mode->closed && touches(w, b));
   b->next.sliding = b->normals && pressure <= 0 ? b->mode->sliding : sliding;
@@ -55,70 +42,106 @@ static void keep_force(const workspace *w, bound *b, tb_vec force, tb_vec normal
   tb_store(b->next.direction, tb_sub(tb_scale(b->normals * pressure, normal), force));
 }
 
-/* Friction can wedge a body between two walls, and leave it no room for Newton's rebound. As in modes.c, it then has
- * none. */
-static bool solve_inelastic(const workspace *w, problem *p, size_t iterations) {
-  bool elastic = false;
+/* Newton's law of impact puts the laws on H (u1 + e u0). */
+static void pose_impact(const workspace *w, problem *p, six *u) {
+  pose_velocities(w, p, u);
   ACTIVES_OF (p, a) {
-    elastic |= a->bound->restitution > 0;
-    *b_of(a) -= a->scale * a->bound->restitution * a->rows->rate;
+    const bound *b = a->bound;
+    double terms;
+    if (b->restitution == 0) continue;
+    const double rate = b->subject.is_contact ? apply_row(b, a->rows, w->velocities, &terms) : b->rate;
+    *b_of(a) += a->scale * b->restitution * rate;
   }
-  memset(p->x, 0, p->size * sizeof *p->x);
-  return elastic && solve_complementarity(p, SECOND_TOLERANCE, iterations);
 }
 
-/* Leaves the impulses' effect in w->changes. A body that rests or slides steadily needs those of the last step again,
- * and without joints that is cheaper to test than the matrix is to form. */
+/* job->bounds->velocities = w->unconstrained + W H^T x, which it leaves in w->changes too. */
+static void apply_impulses(tb_job *job) {
+  const workspace *w = workspace_of(job);
+  find_changes(job);
+  for (size_t k = 0; k < job->count; k++) {
+    double *velocity = tb_at(job->bounds->velocities, k);
+    add_multiple(w->changes[k], 1, w->unconstrained[k], 6);
+    for (size_t i = 0; i < 6; i++) tb_put(velocity, i, w->changes[k][i]);
+  }
+}
+
+/* After apply_impulses. Those that correct an error are a poor guess: they would leave that error again in the next
+ * step, and so on for ever. So a guess must first meet the solver's tolerance, and after that only ten times as much.
+ */
+static bool guess_serves(const workspace *w, problem *p) {
+  bool proven = true;
+  ACTIVES_OF (p, a) proven &= a->bound->mode->proven != 0;
+  pose_impact(w, p, w->changes);
+  memcpy(p->w, p->b, p->size * sizeof *p->w);
+  const bool serves = is_solved(p, proven ? 10 * STEP_TOLERANCE : STEP_TOLERANCE);
+  ACTIVES_OF (p, a) a->bound->next.proven = serves;
+  return serves;
+}
+
+static bool solve_afresh(problem *p, size_t iterations) {
+  memset(p->x, 0, p->size * sizeof *p->x);
+  return solve_complementarity(p, SECOND_TOLERANCE, iterations);
+}
+
+/* Friction can wedge a body between two walls, and leave it no room for Newton's rebound. As in modes.c, it then has
+ * none. */
+static bool solve_impulses(const tb_job *job, problem *p, size_t iterations) {
+  const workspace *w = workspace_of(job);
+  form_delassus(job, p);
+  pose_impact(w, p, w->unconstrained);
+  if (solve_complementarity(p, STEP_TOLERANCE, iterations) || solve_afresh(p, iterations)) return true;
+  bool elastic = false;
+  ACTIVES_OF (p, a) elastic |= a->bound->restitution > 0;
+  pose_velocities(w, p, w->unconstrained);
+  return elastic && solve_afresh(p, iterations);
+}
+
+/* A body that rests or slides steadily needs the impulses of the last step again, and without joints that is cheaper to
+ * test than the matrix is to form. */
 static int solve_problems(tb_job *job, size_t iterations) {
   const workspace *w = workspace_of(job);
   const bool tests_guess = !job->joints;
   bool changed = false;
-  if (tests_guess) find_changes(job);
+  if (tests_guess) apply_impulses(job);
   EACH_PROBLEM (p) {
-    if (tests_guess) update_w_from_changes(w, p);
-    if (tests_guess && is_solved(p, STEP_TOLERANCE)) continue;
+    if (tests_guess && guess_serves(w, p)) continue;
     changed = true;
-    form_delassus(job, p);
-    if (solve_complementarity(p, STEP_TOLERANCE, iterations)) continue;
-    memset(p->x, 0, p->size * sizeof *p->x);
-    if (!solve_complementarity(p, SECOND_TOLERANCE, iterations) && !solve_inelastic(w, p, iterations))
+    if (!solve_impulses(job, p, iterations))
       return blame(job, p, "its impulses did not converge; try more iterations, or a smaller step");
   }
-  if (changed) find_changes(job);
+  if (changed) apply_impulses(job);
   return TB_OK;
 }
 
 /* Of the active bounds, on job->bounds->velocities. */
 static int add_impulses(tb_job *job, double h, size_t iterations) {
   const workspace *w = workspace_of(job);
+  bool of_joints = false;
+  EACH_JOINT_BOUND (b) of_joints |= b->active;
+  if (of_joints) w->context.joints->value_rows(job, w->values);
   int status = list_problems(job);
   if (status != TB_OK || w->active_count == 0) return status;
   if (h < 0) return refuse_going_back(job);
 
-  six *u = w->accelerations;
-  read_given_velocities(job, u);
-  pose_velocities(w, u);
+  for (size_t k = 0; k < job->count; k++)
+    for (size_t i = 0; i < 6; i++) w->unconstrained[k][i] = tb_get(tb_at(job->bounds->velocities, k), i);
   guess_from_modes(w, h);
-  EACH_ACTIVE (a) {
-    a->block->normal = a->block->tangential = BOUNDED;
-    *b_of(a) += a->scale * a->bound->restitution * a->rows->rate;
-  }
+  EACH_ACTIVE (a) a->block->normal = a->block->tangential = BOUNDED;
   status = solve_problems(job, iterations);
   if (status != TB_OK) return status;
   EACH_ACTIVE (a) {
     const bool sliding = a->block->tangents && tangential_norm(a->block, a->problem->w) > SATURATED * a->problem->scale;
     keep_force(w, a->bound, tb_scale(1 / h, force_of(a)), a->rows->axis, sliding);
   }
-  for (size_t k = 0; k < job->count; k++)
-    for (size_t i = 0; i < 6; i++) tb_put(tb_at(job->bounds->velocities, k), i, u[k][i] + w->changes[k][i]);
   return TB_OK;
 }
 
-static int impulses(tb_job *job, double h, size_t iterations) {
+static int impulses(tb_job *job, double h, double bias_share, size_t iterations) {
   const workspace *w = workspace_of(job);
   if (w->context.contact_count) read_bodies(job);
   measure_stage(job);
   EACH_BOUND (b) b->active = touches(w, b);
+  if (job->joints && !hold_joints(job, h, bias_share)) return TB_OK;
   return add_impulses(job, h, iterations);
 }
 
@@ -184,9 +207,10 @@ static void examine(tb_job *job, size_t place, tb_bound_view *view) {
   bound *b = &w->bounds[w->listed[place]];
   const double rate = b->rate;
   row rows[3];
+  double terms;
   for (size_t e = 0; e < b->ends; e++) read_body(job, b->body[e]);
   if (!b->subject.is_contact) read_value(w, b);
-  make_rows(w, b, rows);
+  make_rows(w, &(active){b, rows}, 1);
   b->rate = rate;
   *view = (tb_bound_view){.size = sizeof *view,
                           .kind = b->kind == LIMIT      ? TB_BOUND_LIMIT
@@ -196,7 +220,7 @@ static void examine(tb_job *job, size_t place, tb_bound_view *view) {
                           .ends = b->ends,
                           .body = {b->body[0], b->body[b->ends - 1]},
                           .distance = b->normals && fabs(b->distance) <= touching_distance(w, b) ? 0 : b->distance,
-                          .rate = rows[0].rate,
+                          .rate = apply_row(b, rows, w->velocities, &terms),
                           .restitution = b->restitution,
                           .friction = b->friction};
   for (size_t e = 0; e < b->ends; e++) {
@@ -222,22 +246,24 @@ static void keep(tb_job *job, size_t place, const double force[3]) {
 const tb_bounds stepping_calls = {sizeof(tb_bounds), {NULL, 6}, impulses, gather, examine, keep};
 
 void begin_time_step(const workspace *w) {
-  static const tb_mode idle[2] = {{.closed = false}, {.closed = true}};
-  EACH_BOUND (b) b->next = idle[b->kind == FRICTION];
+  EACH_BOUND (b) {
+    b->next.closed = b->kind == FRICTION;
+    if (b->kind == FRICTION) b->next.force[0] = b->next.sliding = 0;
+  }
 }
 
 void end_time_step(tb_job *job, double t) {
   const workspace *w = workspace_of(job);
   adopt_modes(job, t);
-  if (w->compliant_count) {
-    w->context.stage(job);
-    read_bodies(job);
-    measure_contacts(w);
-  }
-  EACH_BOUND (b) {
-    if (b->kind == COMPLIANT) switch_compliant(job, b, t);
+  for (bound *b = w->bounds; w->has_motors && b < w->points; b++) {
     if (b->kind != MOTOR) continue;
-    measure_joint(w, b, joint_of(w, b)->value, joint_of(w, b)->rate);
+    measure_motor(w, b, joint_of(w, b)->value, joint_of(w, b)->rate);
     switch_motor(job, b, t);
   }
+  if (!w->compliant_count) return;
+  w->context.stage(job);
+  read_bodies(job);
+  measure_contacts(w);
+  EACH_PAIR (first)
+    if (first->kind == COMPLIANT) switch_compliant(job, first, t);
 }

@@ -19,7 +19,9 @@ typedef struct {
   double motion[TB_MOTION_ROWS];
   tb_mat to_body; /* turns world axes into its principal axes */
   six mobility;   /* the diagonal of W */
+  double radius;  /* of gyration, the largest */
   uint32_t mechanism, cluster;
+  bool locks;               /* of a mechanism's first body: locking.c finds its impulses in this step */
   bool touches;             /* of a mechanism's first body: some body of it has a rigid contact */
   bool unsweepable;         /* of the island with this number; see stepping.c */
   uint32_t next_in_cluster; /* a list that starts at the root of its set */
@@ -38,9 +40,10 @@ typedef struct {
   uint32_t ends, body[2];
   uint32_t normals, tangents; /* of rows */
   double restitution, friction;
-  double size;  /* beside which a distance is small or not */
-  bool travels; /* it is of a joint whose value is a length, and so no finer than its bodies' positions */
-  double slack; /* as in its pair */
+  double limit, sign; /* a joint's distance is sign (value - limit). The sign is -1 for an upper limit, and else 1 */
+  double size;        /* beside which a distance is small or not */
+  bool travels;       /* it is of a joint whose value is a length, and so no finer than its bodies' positions */
+  double slack;       /* as in its pair */
   tb_mode *mode;
   size_t guard; /* the number of its first */
 
@@ -49,7 +52,7 @@ typedef struct {
   double reach; /* the size of the numbers in the distance, which sets its round-off */
 
   bool active;   /* it is to have rows */
-  bool lockable; /* the joints' solver can hold it between events, and no contact could share its load */
+  bool lockable; /* the joints' solver can hold it; between events, only if no contact could share its load */
 
   /* Of the step under way. */
   double floor[2]; /* each guard fires below this */
@@ -78,27 +81,42 @@ typedef struct {
   double scale; /* its multipliers are this times x, and w is this times its rates */
 
   /* With joints, where the response to its first row is. The limits and the friction of one joint share theirs, which
-   * is that to the joint's value: `sign` turns it into their own. */
+   * is that to the joint's value: their `sign` turns it into their own. */
   size_t column;
-  double sign;
 } active;
+
+/* The impulses that a joint's active bounds allow along its value. */
+typedef struct {
+  tb_value_impulse *given;
+  bound *first;
+  body *mechanism;
+  bound *last;
+  double least, most;
+} interval;
 
 typedef struct {
   tb_nonsmooth_context context;
   bool stepping; /* the method has TB_TIME_STEPPING */
   double h;      /* of the step under way */
 
-  tb_blocks state; /* job->out */
+  tb_guard *guards; /* the last that were found */
+  tb_blocks state;  /* job->out */
   body *bodies;
   six *velocities, *accelerations, *changes; /* for each body */
+  six *unconstrained;                        /* of a time step: the velocities without the active bounds */
   uint32_t *parents;                         /* for finding clusters */
   tb_row *saved_sum;
-  tb_value_row *values;      /* for each joint */
-  double *distances, *rates; /* for the points of any one pair */
-  bound *bounds;
-  size_t bound_count;
+  tb_value_row *values;       /* for each joint */
+  tb_value_impulse *impulses; /* likewise, for locking.c */
+  interval *intervals;
+  double *distances, *rates; /* for the points of any one pair, as are the next two */
+  uint32_t *numbers;
+  tb_contact_point *examined;
+  bound *bounds, *points, *end;       /* the joints' come first, and then the points of contact */
   size_t held_count, compliant_count; /* of the bounds that need rows between events, and of compliant contacts */
-  bool has_rims;
+  uint32_t *locked;                   /* the joints of those that are held and lockable */
+  size_t locked_count;
+  bool has_rims, has_motors;
   uint32_t *listed;                 /* by job->bounds->gather */
   tb_vec (*axes)[3];                /* of the rows of those */
   tb_solver_context *second_solver; /* for a method that treats joints itself, whose own factors must last */
@@ -116,10 +134,16 @@ typedef struct {
 static inline workspace *workspace_of(const tb_job *job) { return (workspace *)job->bounds; }
 
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
-#define EACH_BOUND(b) for (bound *b = w->bounds; b < w->bounds + w->bound_count; b++)
+#define EACH_BOUND(b) for (bound *b = w->bounds; b < w->end; b++)
+#define EACH_JOINT_BOUND(b) for (bound *b = w->bounds; b < w->points; b++)
+#define EACH_POINT(b) for (bound *b = w->points; b < w->end; b++)
+#define EACH_PAIR(first) for (bound *first = w->points; first < w->end; first += contact_of(w, first)->pair->points)
 #define EACH_ACTIVE(a) for (active *a = w->actives; a < w->actives + w->active_count; a++)
 #define EACH_PROBLEM(p) for (problem *p = w->problems; p < w->problems + w->problem_count; p++)
 #define ACTIVES_OF(p, a) for (active *a = w->firsts[p - w->problems], *end = a + p->count; a < end; a++)
+/* These two are written so that the compiler knows their few counts, and unrolls them. */
+#define EACH_END(b, e) for (size_t e = 0, e##_end = (b)->ends; e < 2 && (e == 0 || e##_end > 1); e++)
+#define EACH_ROW(b, r) for (size_t r = 0, r##_end = row_count(b); r < 3 && (r == 0 || r##_end > 1); r++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 /* A share of a length or a speed that counts as nothing. It leaves room for the error of solve_complementarity. */
@@ -160,6 +184,24 @@ static inline double *w_of(const active *a) { return a->problem->w + a->block->r
 static inline double *b_of(const active *a) { return a->problem->b + a->block->row; }
 static inline size_t row_count(const bound *b) { return (size_t)b->normals + b->tangents; }
 
+static inline bool same_subject(const bound *a, const bound *b) {
+  return a->subject.is_contact == b->subject.is_contact && a->subject.number == b->subject.number;
+}
+
+/* jacobian . u, and in `terms` the sum of its magnitudes. */
+static inline double apply_row(const bound *b, const row *r, six *u, double *terms) {
+  two sum = {0}, magnitudes = {0};
+  EACH_END (b, e) {
+    TB_UNROLL for (size_t n = 0; n < 3; n++) {
+      const two term = two_at(r->jacobian[e], n) * two_at(u[b->body[e]], n);
+      sum += term;
+      magnitudes += (two){fabs(term[0]), fabs(term[1])};
+    }
+  }
+  *terms = magnitudes[0] + magnitudes[1];
+  return sum[0] + sum[1];
+}
+
 /* ---- kinematics.c: the bodies at job->stage, and each bound's distance and rows ---- */
 
 void read_body(const tb_job *job, size_t k);
@@ -168,8 +210,17 @@ void read_bodies(const tb_job *job);
 /* Those under the loads in job->sum, as the method would find them. */
 void read_accelerations(const tb_job *job);
 
-void measure_joint(const workspace *w, bound *b, double value, double rate);
 void measure_contacts(const workspace *w);
+void measure_motor(const workspace *w, bound *b, double value, double rate);
+
+static inline void measure_joint(const workspace *w, bound *b, double value, double rate) {
+  b->distance = b->sign * (value - b->limit);
+  b->rate = b->sign * rate;
+  b->reach = b->size + fabs(value);
+  for (size_t e = 0; b->travels && e < b->ends; e++)
+    b->reach += tb_largest(tb_get_vec(tb_at(w->state, b->body[e]), TB_POSITION));
+  if (b->kind == MOTOR) measure_motor(w, b, value, rate);
+}
 
 /* With `solved`, to meet the bounds' `push`. Returns whether some points have moved. */
 bool turn_rims(const workspace *w, bool solved);
@@ -178,14 +229,8 @@ bool turn_rims(const workspace *w, bool solved);
 bool locate_point(const workspace *w, const bound *b, tb_contact_point *point);
 tb_vec point_velocity(const workspace *w, const bound *b, const tb_contact_point *point);
 
-/* A joint's are made from w->values. */
-void make_rows(const workspace *w, bound *b, row *rows);
-
-/* The same for a joint that has been measured, but for its `terms`, which only located events need. */
-void make_joint_row(const workspace *w, const bound *b, row *r);
-
-/* jacobian . u, and in `terms` the sum of its magnitudes. */
-double apply_row(const bound *b, const row *r, six *u, double *terms);
+/* Those of `count` actives. A joint's are made from w->values. Time stepping gets their Jacobians and axes alone. */
+void make_rows(const workspace *w, const active *first, size_t count);
 
 /* Adds jacobian^T times a multiplier to job->sum. */
 void add_row_load(const tb_job *job, const bound *b, const row *r, double multiplier);
@@ -204,11 +249,8 @@ int assemble(tb_job *job);
 int list_problems(tb_job *job);
 void form_delassus(const tb_job *job, const problem *p);
 
-/* w = S x + b without the matrix, after find_changes. */
-void update_w_from_changes(const workspace *w, const problem *p);
-
-/* Sets b to the rows' rates at `u`, and each problem's scale. */
-void pose_velocities(const workspace *w, six *u);
+/* Sets b to the rows' rates at `u`, and the problem's scale. */
+void pose_velocities(const workspace *w, problem *p, six *u);
 
 /* Sets b to the rates of their rates at w->accelerations. */
 void pose_accelerations(const tb_job *job);
@@ -238,6 +280,9 @@ static inline int refuse_going_back(tb_job *job) {
 /* Evaluates all other loads at job->out, and poses the accelerations of the active bounds there. */
 int evaluate_state(tb_job *job, double t);
 
+/* Follows a change of modes, but not under time stepping, which holds nothing between its steps. */
+void count_held(workspace *w);
+
 /* Gives a block the laws of a mode. */
 void follow_mode(active *a, const tb_mode *mode);
 void solve_modes(const workspace *w);
@@ -247,6 +292,9 @@ int find_forces(tb_job *job, double t, double (*forces)[3]);
 /* ---- guards.c ---- */
 
 int find_guards(tb_job *job, double t, int at_start, tb_guard *guards);
+
+/* Notes in the bounds which of the last guards were negative. */
+void mark_due(workspace *w);
 
 /* ---- projection.c ---- */
 
@@ -267,10 +315,23 @@ void adopt_modes(tb_job *job, double t);
 void switch_motor(tb_job *job, const bound *b, double t);
 void switch_compliant(tb_job *job, const bound *first, double t);
 
-/* ---- stepping.c: for methods with TB_TIME_STEPPING ---- */
+/* ---- stepping.c and locking.c: for methods with TB_TIME_STEPPING ---- */
+
+/* A method of first order gains nothing from impulses that are exact to round-off. */
+static const double STEP_TOLERANCE = 1e-11;
+
+/* Friction within this share of its bound counts as sliding, and so does a slip beyond this share of the speeds. */
+static const double SATURATED = 1e-6;
 
 extern const tb_bounds stepping_calls;
 void begin_time_step(const workspace *w);
 void end_time_step(tb_job *job, double t);
+
+/* Makes a bound's mean force in this step its `next` mode. */
+void keep_force(const workspace *w, bound *b, tb_vec force, tb_vec normal, bool sliding);
+
+/* Adds the joints' impulses to job->bounds->velocities, and those of what bounds it can. These are no longer active.
+ * Returns whether any still are. */
+bool hold_joints(tb_job *job, double h, double bias_share);
 
 #endif
