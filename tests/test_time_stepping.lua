@@ -149,6 +149,25 @@ for _, method in ipairs { "moreau", "sequential_impulse", "xpbd" } do
   end
 end
 
+-- However its points share the weight, all are equally far from the axis, so the torque of friction is mu m g R.
+tests["test a ring of sixty points stops spinning at Coulomb's rate"] = function()
+  local positions, masses, radius, friction, spin = {}, {}, 0.2, 0.3, 3
+  for k = 1, 60 do
+    positions[k], masses[k] = { radius * math.cos(k * math.pi / 30), radius * math.sin(k * math.pi / 30), 0 }, 1
+  end
+  for _, method in ipairs { "moreau", "rk4_quat" } do
+    local world = falling(method)
+    local shape = tumble.shape.points { positions = positions, masses = masses }
+    local ring = world:add { shape = shape, angular_velocity = { 0, 0, spin } }
+    local touch = world:add_contact(tumble.contact.rigid { a = ring, friction = friction })
+    world:step(0.005, 20)
+    near(ring.angular_velocity, { 0, 0, spin - 0.1 * friction * G / radius }, 1e-8, method .. "'s spin")
+    world:step(0.005, 30)
+    near(ring.angular_velocity, nil, 1e-9, method .. "'s last spin")
+    near(touch.force, { 0, 0, 60 * G }, 1e-6, method .. "'s load")
+  end
+end
+
 -- A tree of hinges and sliders, with any mix of limits, friction and rotors. Its last joint has no play.
 local function random_tree(world, seed, last_restitution)
   math.randomseed(seed)

@@ -3,6 +3,7 @@
  * inverse mass W that they leave the bodies.
  *
  *   problem.h, complementarity.c, linear.c   the mathematical problem, and its solution
+ *   newton.c, matrices.c                     the linear algebra for that
  *   kinematics.c, delassus.c                 from the bodies to that problem, and back
  *   forces.c, guards.c, projection.c         between events: the loads, the end of a mode, and drift
  *   modes.c, events.c                        at an event: the impact, and the modes that follow

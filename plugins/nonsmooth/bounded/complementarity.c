@@ -32,17 +32,14 @@ typedef struct {
   double rho, r; /* r = 1 / (1 + rho) */
   const double *centre;
   double *f;        /* F */
-  double *jacobian; /* its derivative; NULL while that isn't wanted */
+  derivative *rows; /* its derivative; NULL while that isn't wanted */
 } proximal;
 
-/* Adds to a row of the derivative that of own x[i] + other r w[i]. */
+/* Adds to a row of the derivative that of own x[i] + other r w[i], for the row i of its block. */
 static inline void add_derivative(const proximal *at, size_t row, size_t i, double own, double other) {
-  if (!at->jacobian) return;
-  const size_t n = at->p->size;
-  const double factor = other * at->r;
-  double *out = at->jacobian + row * n;
-  if (other != 0) add_multiple(out, factor, at->p->delassus + i * n, n);
-  out[i] += own + factor * at->rho;
+  if (!at->rows) return;
+  at->rows[row].a[i] += own + other * at->r * at->rho;
+  at->rows[row].b[i] += other * at->r;
 }
 
 /* r w[i] of the proximal problem. */
@@ -55,7 +52,7 @@ INLINE double normal_equation(const proximal *at, const block *k) {
   const double x = at->p->x[k->row], w = scaled_w(at, k->row);
   const bool closed = k->normal == HELD || (k->normal == BOUNDED && x - w > 0);
   at->f[k->row] = closed ? w : x;
-  add_derivative(at, k->row, k->row, !closed, closed);
+  add_derivative(at, k->row, 0, !closed, closed);
   return closed ? x - w : 0;
 }
 
@@ -64,7 +61,7 @@ INLINE void interval_equation(const proximal *at, const block *k) {
   const double x = at->p->x[k->row], w = scaled_w(at, k->row), z = k->tangential == SLIDING ? -k->direction[0] : x - w;
   const bool stuck = k->tangential == HELD || (k->tangential == BOUNDED && fabs(z) < k->friction);
   at->f[k->row] = stuck ? w : x - (k->tangential == UNLOADED ? 0 : copysign(k->friction, z));
-  add_derivative(at, k->row, k->row, !stuck, stuck);
+  add_derivative(at, k->row, 0, !stuck, stuck);
 }
 
 INLINE void tangential_equations(const proximal *at, const block *k, double normal_force) {
@@ -81,23 +78,23 @@ INLINE void tangential_equations(const proximal *at, const block *k, double norm
   for (size_t t = 0; t < 2; t++) {
     const size_t row = first + t;
     at->f[row] = stuck ? w[t] : x[t];
-    add_derivative(at, row, row, !stuck, stuck);
+    add_derivative(at, row, 1 + t, !stuck, stuck);
     if (stuck || radius == 0) continue;
     /* On the rim, P = radius z / |z|. */
     const double unit = z[t] / length;
     at->f[row] -= radius * unit;
-    if (!at->jacobian) continue;
-    add_derivative(at, row, k->row, -k->friction * unit, k->friction * unit);
+    if (!at->rows) continue;
+    add_derivative(at, row, 0, -k->friction * unit, k->friction * unit);
     for (size_t s = 0; k->tangential == BOUNDED && s < 2; s++) {
       const double turning = radius / length * ((s == t) - unit * z[s] / length);
-      add_derivative(at, row, first + s, -turning, turning);
+      add_derivative(at, row, 1 + s, -turning, turning);
     }
   }
 }
 
 INLINE double evaluate(const proximal *at) {
   const problem *p = at->p;
-  if (at->jacobian) memset(at->jacobian, 0, p->size * p->size * sizeof(double));
+  if (at->rows) memset(at->rows, 0, p->size * sizeof *at->rows);
   for (const block *k = p->blocks; k < p->blocks + p->count; k++) {
     if (!k->normals) {
       interval_equation(at, k);
@@ -113,21 +110,21 @@ INLINE double evaluate(const proximal *at) {
 static double residual(const proximal *at) { return evaluate(&(proximal){at->p, at->rho, at->r, at->centre, at->f}); }
 static double linearize(const proximal *at) { return evaluate(at); }
 
-/* Newton's method with halved steps, until |F| <= goal. `work` has room for a matrix and two vectors. */
-static bool solve_proximal(const proximal *at, double goal, double *work) {
+/* Newton's method with halved steps, until |F| <= goal. `work` has room for two vectors and a derivative. */
+static bool solve_proximal(const proximal *at, const cholesky *low_rank, double goal, double *work) {
   const problem *p = at->p;
   const size_t n = p->size;
   double *step = work, *before = work + n;
-  const proximal linearized = {p, at->rho, at->r, at->centre, step, work + 2 * n};
+  const proximal linearized = {p, at->rho, at->r, at->centre, step, (derivative *)(work + 2 * n)};
   for (int iteration = 0; iteration < NEWTON_STEPS; iteration++) {
     const double size = linearize(&linearized);
-    if (!solve_by_elimination(linearized.jacobian, step, n)) return false;
+    if (!solve_newton(p, low_rank, linearized.rows, step)) return false;
     memcpy(before, p->x, n * sizeof *before);
     double reached = INFINITY;
     for (int halving = 0; halving <= HALVINGS && !(reached < size); halving++) {
       const double share = 1.0 / (1 << halving);
       for (size_t i = 0; i < n; i++) p->x[i] = before[i] - share * step[i];
-      update_w(p);
+      update_w_by(p, low_rank);
       reached = residual(at);
     }
     if (reached <= goal) return true;
@@ -154,6 +151,7 @@ bool solve_complementarity(problem *p, double tolerance, size_t iterations) {
   if (p->scale == 0) memset(p->x, 0, bytes);
   const double scale = fmax(p->scale, largest(p->x, n));
   double rho = FIRST_RHO, least = INFINITY, least_before = INFINITY;
+  cholesky low_rank = {0};
   update_w(p);
   for (size_t iteration = 0;; iteration++) {
     const double size = residual(&real), forces = largest(p->x, n);
@@ -169,14 +167,15 @@ bool solve_complementarity(problem *p, double tolerance, size_t iterations) {
       if (least <= LEEWAY * tolerance * scale && least > least_before / 2) break;
       least_before = least;
     }
+    if (iteration == 0) low_rank = find_low_rank(p, f + 9 * n);
     memcpy(centre, p->x, bytes);
     const proximal at = {p, rho, 1 / (1 + rho), centre, f, NULL};
-    if (solve_proximal(&at, fmax(allowed, 1e-2 * size) / (2 + rho), f + n)) {
+    if (solve_proximal(&at, &low_rank, fmax(allowed, 1e-2 * size) / (2 + rho), f + n)) {
       rho = fmax(rho / 10, LEAST_RHO);
     } else {
       rho = fmax(30 * rho, fmin(SAFE_RHO, size / scale));
       memcpy(p->x, centre, bytes);
-      update_w(p);
+      update_w_by(p, &low_rank);
     }
   }
   if (!(least <= LEEWAY * tolerance * scale)) return false;

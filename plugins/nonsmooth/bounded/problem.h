@@ -41,7 +41,7 @@ typedef struct {
   bool indeterminate; /* out of solve_linear: x is not unique, and w depends on the choice */
 } problem;
 
-static inline size_t work_size(size_t size) { return 3 * size * size + 8 * size; }
+static inline size_t work_size(size_t size) { return 2 * size * size + 18 * size; }
 
 /* The size of a block's tangential part of x or w. */
 static inline double tangential_norm(const block *k, const double *values) {
@@ -85,14 +85,54 @@ static inline void update_w(const problem *p) {
 /* linear.c. For a problem without BOUNDED laws. Of the solutions it takes one near the guess. */
 void solve_linear(problem *p);
 
-/* linear.c. Overwrites b with the solution of a x = b, and spoils a. False if a is singular. */
-bool solve_by_elimination(double *a, double *b, size_t size);
-
 /* complementarity.c. For any problem. False if that many iterations find no solution. */
 bool solve_complementarity(problem *p, double tolerance, size_t iterations);
 
 /* complementarity.c. Whether x and w obey the laws already. It doesn't read the matrix, and x counts toward the scale.
  */
 bool is_solved(problem *p, double tolerance);
+
+/* ---- matrices.c ---- */
+
+/* Overwrites b with the solution of a x = b, and spoils a. False if a is singular. */
+bool solve_by_elimination(double *a, double *b, size_t size);
+
+/* S = L L^T among some of its rows. */
+typedef struct {
+  size_t count, rank;
+  size_t *rows;
+  size_t *order;    /* the place among those of each column's pivot. Later columns are zero there */
+  double *inverses; /* of each column's entry in that place */
+  double *pivots;
+  double *columns; /* of L, each of `count` numbers */
+} cholesky;
+
+/* One without rows, for a problem of that size. It takes the work up to end_of. */
+static inline cholesky cholesky_in(double *work, size_t size) {
+  return (cholesky){0, 0, (size_t *)work, (size_t *)work + size, work + 2 * size, work + 3 * size, work + 4 * size};
+}
+
+static inline double *end_of(const cholesky *c) { return c->columns + c->rank * c->count; }
+
+/* Cholesky's method with pivoting, which stops where no pivot is above the least. False if that takes more than `most`
+ * columns. */
+bool factor_semidefinite(const problem *p, cholesky *c, double least_pivot, size_t most);
+
+/* ---- newton.c ---- */
+
+/* The derivative of a function of x and w whose rows each depend on their own block: dF = A dx + B dw. Each row has its
+ * entries of A and B for the rows of its block. */
+typedef struct {
+  double a[3], b[3];
+} derivative;
+
+/* S = L L^T, if that is worth having; otherwise with a count of zero. It takes the work up to end_of. */
+cholesky find_low_rank(const problem *p, double *work);
+
+/* As update_w, through L if there is one. */
+void update_w_by(const problem *p, const cholesky *low_rank);
+
+/* Overwrites f with the solution d of (A + B S) d = f. It uses the work after `low_rank`. False if there is none. */
+bool solve_newton(const problem *p, const cholesky *low_rank, const derivative *rows, double *f);
 
 #endif
