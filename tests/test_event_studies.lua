@@ -196,7 +196,7 @@ tests["test advice gives up only methods that were not named"] = function()
   for _, entry in ipairs(tumble.advise(support.with(fields, { tolerance = 1e-9 })).failed) do
     euler = entry.name == "euler_quat" and entry or euler
   end
-  lu.assertStrContains(euler.reason, "times as long as")
+  lu.assertStrContains(euler.reason, "twice as long as")
   lu.assertEquals(#tumble.advise(support.with(fields, { methods = { "dop853", "semi_implicit_quat" } })).ranking, 2)
 end
 
@@ -257,6 +257,24 @@ tests["test a study that meets Painleve's paradox names the contact"] = function
   local scene = { duration = 0.5, gravity = { 0, 0, -9.81 }, build = build }
   for _, study in ipairs { tumble.compare, tumble.drift, tumble.stability } do
     lu.assertStrContains(support.refuses("Painleve", study, { scene = scene }), "'foot'")
+  end
+end
+
+-- Dry friction holds each joint, and the solver leaves the methods an acceleration of about 1e-13 of gravity.
+tests["test no method errs on an arm that friction holds"] = function()
+  local function build(world)
+    local last
+    for k = 1, 4 do
+      local shape = tumble.shape.box { size = { 0.04, 0.02, 0.02 }, mass = 0.03 * k }
+      local link = world:add { shape = shape, position = { 0.04 * k - 0.02, 0, 0 } }
+      local at, axis = { 0.04 * (k - 1), 0, 0 }, { 0.1 * k, 1, 0.2 }
+      world:add_joint(tumble.joint.hinge { a = link, b = last, at = at, axis = axis, friction = 5 })
+      last = link
+    end
+  end
+  local scene = { duration = 1, dt = 0.02, gravity = { 0, 0, -9.81 }, build = build }
+  for _, method in ipairs(tumble.compare({ scene = scene, methods = { "euler_quat", "rk4_quat" } }).methods) do
+    check(method.exact and method.agrees, "%s: %s", method.label, method.reason)
   end
 end
 

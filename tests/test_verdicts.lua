@@ -63,7 +63,7 @@ local function each_case(count, check, names)
     local case = random_scenes.draw(os.getenv "VERDICT_KIND" or names and names[math.random(#names)])
     -- Timing short runs again would take most of the time, and changes no verdict here.
     local retime = trial.retime
-    trial.retime = function() end
+    trial.retime = function(_, _, _, seconds) return seconds end
     local ok, is_told, fault = true, nil, nil
     -- The sanitizer slows joints thirtyfold, and other topics take it through the same C.
     if not (case.jointed and support.sanitized) then

@@ -1,4 +1,4 @@
--- A comparison on several cores.
+-- Studies on several cores.
 local lu = require "luaunit"
 local support = require "support"
 local tumble = require "tumble"
@@ -43,6 +43,40 @@ tests["test a comparison has the same numbers on any number of cores"] = functio
   lu.assertEquals(#results[1].methods, 4)
   lu.assertEquals(results[2].methods, results[1].methods)
   lu.assertEquals(results[2].floor, results[1].floor)
+end
+
+-- The entries of advice by their list and label, without their times.
+local function advice_on(cores, words)
+  support.succeeds(("TUMBLE_THREADS=%d tumble advise %s --out advice.json"):format(cores, words))
+  local advice, entries = tumble.load_result "advice.json", {}
+  for _, list in ipairs { "ranking", "adaptive", "failed" } do
+    for _, entry in ipairs(advice[list] or {}) do
+      entry.seconds, entries[list .. " " .. entry.label] = nil, entry
+    end
+  end
+  return entries, advice
+end
+
+tests["test advice has the same numbers on any number of cores"] = function()
+  for _, goal in ipairs { "--tolerance 1e-5 --max-steps 20000", "--dt 0.001" } do
+    local words = "spring_pair --duration 1 --vary stiffness=5,20 --methods euler_quat,dopri5,rk4_quat,cf4 " .. goal
+    local one, alone = advice_on(1, words)
+    local many, shared = advice_on(4, words)
+    lu.assertNotNil(one["ranking cf4"])
+    lu.assertEquals(many, one)
+    lu.assertEquals(shared.floor, alone.floor)
+  end
+end
+
+tests["test the methods that are given up change no numbers of the others"] = function()
+  local one = advice_on(1, "pendulum --duration 1 --tolerance 1e-8")
+  local many, advice = advice_on(4, "pendulum --duration 1 --tolerance 1e-8")
+  lu.assertEquals(#advice.ranking + #advice.failed, #tumble.list "integrators")
+  lu.assertTrue(many["failed euler_quat"].outrun)
+  lu.assertNotNil(one["ranking " .. advice.ranking[1].label])
+  for name, entry in pairs(many) do
+    if name:find "^ranking" and one[name] then lu.assertEquals(entry, one[name]) end
+  end
 end
 
 tests["test the finished runs of every core outlive a time limit"] = function()

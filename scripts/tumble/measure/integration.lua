@@ -16,7 +16,7 @@ local MOST_EVENTS = 1000
 ---@class tumble.Settings
 ---@field runner tumble.Runner
 ---@field step? number the longest step of a method that doesn't choose its own
----@field most_steps? number that a trace with a tolerance may take in all
+---@field most_steps? number[] that a trace with a tolerance may have taken at each of its times
 ---@field exact? true each state is one step from the start
 
 ---One run with some settings.
@@ -84,10 +84,11 @@ function integration.trace(problem, settings, times)
     end
     trace.states[i] = measure.state(world)
     trace.magnitudes[i] = { energy = energy, angular_momentum = angular_momentum }
-    if #trace.events < MOST_EVENTS then table.move(world.events, 1, MOST_EVENTS, 1, trace.events) end
+    local events = #trace.events < MOST_EVENTS and world.events or {}
+    table.move(events, 1, math.min(#events, MOST_EVENTS), 1, trace.events)
     trace.world, trace.seconds = world, os.clock() - started
     if trace.seconds > (problem.max_seconds or math.huge) then return nil, integration.too_slow end
-    if settings.most_steps and world.accepted_steps > settings.most_steps then
+    if settings.most_steps and world.accepted_steps > settings.most_steps[i] then
       return nil,
         { code = "exhausted", text = "the steps became too short, as they do at a singular pose or in round-off" }
     end

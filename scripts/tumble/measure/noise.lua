@@ -144,12 +144,15 @@ local RATE_OF = { velocity = "position", angular_velocity = "orientation" }
 ---@param run tumble.Run
 ---@param quantity string
 ---@param precision "double"|"single"
----@param study { floor: tumble.Amounts, span: tumble.Amounts? }
+---@param study tumble.Judged
 ---@return number
 function noise.worst(run, quantity, precision, study)
   local most = run.steps * math.max(study.floor[quantity], (study.floor[RATE_OF[quantity]] or 0) / run.dt)
-  -- A solver stops short by a share of the largest impulse, which may be far above those that move a light body.
-  if run.iterated then most = math.max(most, run.steps * ITERATED * (study.span[quantity] or 0)) end
+  -- The solver of limits, friction and contacts stops short, by a share of the largest force. A time-stepping method
+  -- has it stop earlier, and keeps what each step has missed.
+  if study.reference.events then
+    most = math.max(most, (run.iterated and run.steps or 1) * ITERATED * (study.span[quantity] or 0))
+  end
   -- A companion in doubles has shown all that floats add.
   return run.round_off and most or most * measure.epsilon[precision] / EPSILON
 end

@@ -23,7 +23,7 @@ local numerical = {}
 ---@field longest? number the longest step that it may take
 ---@field shorter? fun(longest: number): tumble.Settings the same settings with shorter steps
 ---@field start? tumble.Preliminary
----@field cheaper? tumble.Trace[] at longer equal steps, the longest first
+---@field cheaper? (tumble.Trace|tumble.Candidate)[] less accurate runs, the cheapest first
 
 -- The tightest tolerance of each adaptive method that still pays.
 local TOLERANCES = { dop853 = 1e-15, dopri5 = 1e-15, radau5 = 1e-11 }
@@ -32,7 +32,7 @@ local TOLERANCES = { dop853 = 1e-15, dopri5 = 1e-15, radau5 = 1e-11 }
 local RESOLVING = { dop853 = 0.2, gauss6 = 0.05 }
 -- Runs this close, as a share of the motion, differ by round-off; where the scene magnifies that, by up to the second.
 local SAME, MAGNIFIED = 1e-12, 1e-8
-local FEWEST_STEPS, MOST_HALVINGS, MOST_ATTEMPTS = 64, 6, 1e6
+local FEWEST_STEPS, FEW_STEPS, MOST_HALVINGS, MOST_ATTEMPTS = 64, 8, 6, 1e6
 local SMOOTH_CAUTION, ROUGH_CAUTION = 3, 10
 local LOOSENED = "the tightest tolerance was not met: the motion may be small beside loads that cancel"
 
@@ -42,6 +42,7 @@ local LOOSENED = "the tightest tolerance was not met: the motion may be small be
 ---@field traits tumble.Traits
 ---@field times number[]
 ---@field start? tumble.Preliminary
+---@field trial? tumble.Candidate the preliminary run, if it was of this very problem
 ---@field span? tumble.Amounts
 
 ---@param search tumble.Search
@@ -58,20 +59,40 @@ local function doubt(search, solution)
   return math.max(apart(search, solution.trace, solution.others[1]), 4 * measure.epsilon.double)
 end
 
+---A run that crawls is stopped where it does so, by the pace of the preliminary run there. But that one may have
+---stepped over a force of the user's, and then only its total is a guide.
+---@param search tumble.Search
+---@param effort number
+---@param spare number steps
+---@return number[] most_steps by each checkpoint
+---@return number most_attempts between two
+local function budget(search, effort, spare)
+  local pace = not search.traits.opaque and search.trial and search.trial.steps
+  local total = spare + effort * (FEWEST_STEPS + search.start.steps)
+  local most_steps, busiest = {}, pace and 0 or math.huge
+  local function allowed(steps) return math.min(spare + effort * (FEW_STEPS + steps), total) end
+  for i = 1, #search.times do
+    most_steps[i] = pace and allowed(2 * pace[i]) or total
+    if pace then busiest = math.max(busiest, pace[i] - (pace[i - 1] or 0)) end
+  end
+  return most_steps, allowed(2 * busiest)
+end
+
 ---@param search tumble.Search
 ---@param name string
 ---@param looser number than the tightest tolerance
 ---@param longest number
----@param attempts number beyond those that the longest step calls for
+---@param effort? number how many times the preliminary run's steps it may take, beyond those of the longest step
 ---@return tumble.Settings
-local function controlled(search, name, looser, longest, attempts)
+local function controlled(search, name, looser, longest, effort)
   local problem, size = search.problem, assert(search.start).sizes
   -- Loads see a far position rounded, and no step is short enough to meet a tolerance below that.
   local tolerance = math.max(TOLERANCES[name], measure.epsilon.double * measure.relative(size.reach, size.span))
   local options = { relative = false, max_step = longest, project = search.traits.project }
-  options.max_attempts = attempts + problem.duration // longest
+  local most_steps, attempts = budget(search, effort or math.huge, problem.duration // longest)
+  options.max_attempts = effort and attempts or MOST_ATTEMPTS + problem.duration // longest
   local settings = integration.adaptive(problem, name, looser * tolerance, size.span, options)
-  settings.most_steps = options.max_attempts
+  settings.most_steps = most_steps
   return settings
 end
 
@@ -86,18 +107,20 @@ local function with_control(search, longest)
   -- A loop that takes many steps is crawling past a singular pose, where equal steps do better.
   local looped = search.traits.looped
   for digits = 0, looped and 0 or 6, 2 do
-    local looser, attempts = 10 ^ digits, (looped and 10 or 30) * (FEWEST_STEPS + search.start.steps)
+    local looser, effort = 10 ^ digits, looped and 10 or 30
     local first, second
-    first, failure = integration.trace(problem, controlled(search, name, looser, longest, attempts), search.times)
+    first, failure = integration.trace(problem, controlled(search, name, looser, longest, effort), search.times)
     if first then
       second, failure =
-        integration.trace(problem, controlled(search, name, 2.5 * looser, 0.87 * longest, attempts), search.times)
+        integration.trace(problem, controlled(search, name, 2.5 * looser, 0.87 * longest, effort), search.times)
     end
     if first and second then
-      local function shorter(step) return controlled(search, name, looser, step, MOST_ATTEMPTS) end
+      local function shorter(step) return controlled(search, name, looser, step) end
       first.settings = shorter(longest)
-      local trouble = digits > 0 and LOOSENED or nil
-      return { trace = first, others = { second }, longest = longest, shorter = shorter, trouble = trouble }
+      local solution = { trace = first, others = { second }, longest = longest, shorter = shorter }
+      solution.trouble = digits > 0 and LOOSENED or nil
+      solution.cheaper = not looped and not search.traits.switching and { search.trial } or nil
+      return solution
     end
     if failure and failure.code ~= "exhausted" then break end
   end
@@ -256,8 +279,7 @@ local function solve(search, longest, failure)
   if solution == equal then
     solution.others[2] = control and control.trace or not solution.rate and traces[#traces - 2] or nil
   elseif not solution.rate and not stiff and scene_traits.installed "dopri5" then
-    local attempts = 300 * (FEWEST_STEPS + search.start.steps)
-    local settings = controlled(search, "dopri5", 1, solution.longest, attempts)
+    local settings = controlled(search, "dopri5", 1, solution.longest, 300)
     solution.others[#solution.others + 1] = integration.trace(search.problem, settings, search.times)
   end
   return solution
@@ -270,11 +292,11 @@ end
 ---@param longest? number the longest step to take
 ---@return tumble.Solution
 function numerical.solve(problem, traits, times, start, longest)
-  local failure
+  local failure, trial
   if not start then
-    start, failure = preliminary(problem, traits, times)
+    start, failure, trial = preliminary(problem, traits, times)
   end
-  local search = { problem = problem, traits = traits, times = times, start = start }
+  local search = { problem = problem, traits = traits, times = times, start = start, trial = trial }
   return solve(search, longest or problem.duration / FEWEST_STEPS, failure)
 end
 

@@ -18,24 +18,44 @@ local TURN, ATTEMPTS = 2e4, 1e4
 ---@field sizes tumble.Sizes
 ---@field steps integer that it took
 
+---One method's way through the scene.
+---@class tumble.Candidate
+---@field name string
+---@field settings tumble.Settings of a later pass, which may take long strides
+---@field cost number so far
+---@field states tumble.State[] at the times that it has reached
+---@field steps integer[] taken by then
+---@field advance fun()
+
 ---@param problem tumble.Request
 ---@param traits tumble.Traits
 ---@param entry table of CANDIDATES
 ---@param span tumble.Amounts
 ---@param times number[]
----@return { name: string, cost: number, states: tumble.State[], steps: integer, advance: fun() }
+---@return tumble.Candidate
 local function candidate(problem, traits, entry, span, times)
-  local self = { name = entry[1], cost = entry.handicap, states = {} }
+  local function settings(attempts)
+    return integration.adaptive(
+      problem,
+      entry[1],
+      TOLERANCE,
+      span,
+      { max_attempts = attempts, project = traits.project }
+    )
+  end
+  local self = { name = entry[1], cost = entry.handicap, states = {}, steps = {}, settings = settings(1e9) }
   local share, now, work, cursor = 2 ^ -20, 0, 0, nil
   function self.advance()
-    local options = { max_attempts = traits.looped and ATTEMPTS or 10 * ATTEMPTS, project = traits.project }
-    cursor = cursor or integration.cursor(problem, integration.adaptive(problem, self.name, TOLERANCE, span, options))
+    cursor = cursor or integration.cursor(problem, settings(traits.looped and ATTEMPTS or 10 * ATTEMPTS))
     local goal = times[#self.states + 1]
     now = math.min(goal, now + share * problem.duration)
     local world = cursor(now)
-    if now == goal then table.insert(self.states, measure.state(world)) end
+    if now == goal then
+      table.insert(self.states, measure.state(world))
+      table.insert(self.steps, world.accepted_steps)
+    end
     share = math.min(share * math.min(4, TURN / math.max(world.evaluations - work, 1)), 1)
-    work, self.steps = world.evaluations, world.accepted_steps
+    work = world.evaluations
     self.cost = entry.handicap + entry.weight * work
   end
   return self
@@ -46,7 +66,7 @@ end
 ---@param span tumble.Amounts
 ---@param times number[]
 ---@param budget number the most that a candidate may cost
----@return table? candidate the first to finish
+---@return tumble.Candidate? candidate the first to finish
 ---@return tumble.Failure? failure
 local function cheapest(problem, traits, span, times, budget)
   local running, started, first_failure = {}, os.clock(), nil
@@ -80,6 +100,7 @@ end
 ---@param times number[]
 ---@return tumble.Preliminary?
 ---@return tumble.Failure?
+---@return tumble.Candidate? run that found it
 return function(problem, traits, times)
   local span, budget =
     { position = 1, velocity = 1 / problem.duration, angular_velocity = 1 / problem.duration }, math.huge
@@ -89,7 +110,7 @@ return function(problem, traits, times)
     if not run then return nil, failure end
     local found = sizes.of(run.states, times, traits)
     if far * found.span.position > span.position and far * found.span.velocity > span.velocity then
-      return { name = run.name, sizes = found, steps = run.steps }
+      return { name = run.name, sizes = found, steps = run.steps[#times] }, nil, run
     end
     span, budget = found.span, far * run.cost
   end

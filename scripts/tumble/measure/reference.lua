@@ -25,9 +25,10 @@ local reference = {}
 ---@field scale tumble.Amounts
 ---@field tick? number the longest step that divides the periods of all ticks, or else the shortest period
 ---@field jumps number[] the times of the events at which velocities may jump
----@field known table<number, tumble.State> by time
----@field room integer bytes that `known` may still take
+---@field known { [number]: tumble.State, room: integer } by time, and the bytes that more may take
+---@field outlined? true later passes are too coarse to say anything of its error
 ---@field strayed number the most by which a later pass has missed the last state, as a multiple of the floor
+---@field finest number the shortest step of the runs that it has judged
 local Truth = {}
 Truth.__index = Truth
 
@@ -38,6 +39,8 @@ local KNOWN_BYTES = 8 << 20
 local WIDEST_GAP = 0.27
 -- A pass that misses by this many times the estimated error has met something that the others did not.
 local ANOTHER_MOTION = 30
+-- This share of the motion is enough to tell whether a run has lost it. A pass of more evaluations is worth sparing.
+local OUTLINE, COSTLY = 1e-4, 2e4
 
 ---Uneven, since even ones could all fall on the zeros of an oscillation.
 ---@param problem tumble.Request
@@ -133,7 +136,7 @@ function Truth:adopt(solution)
     end
   end
   self.solution, self.states, self.scale, self.floor = solution, trace.states, self.ends, {}
-  self.known, self.room, self.strayed = {}, KNOWN_BYTES, 0
+  self.known, self.strayed, self.finest = { room = KNOWN_BYTES }, 0, math.huge
   for i, time in ipairs(self.times) do
     self.known[time] = trace.states[i]
   end
@@ -159,8 +162,9 @@ function Truth:adopt(solution)
   if self.traits.switching or trace.events[1] then switches.examine(self) end
 end
 
----Makes later passes cheaper, where longer steps are known to be good enough. Its error grows accordingly.
+---Makes later passes as cheap as is known to be good enough.
 ---@param will_do fun(error: tumble.Amounts): boolean
+---@return tumble.Amounts? error of such a pass, if it is another than before
 function Truth:relax(will_do)
   for _, trace in ipairs(self.traits.opaque and {} or self.solution.cheaper or {}) do
     local error = integration.distance(trace, self.trace)
@@ -169,9 +173,16 @@ function Truth:relax(will_do)
     end
     if will_do(error) then
       self.settings = trace.settings
-      return self:cover(error)
+      return error
     end
   end
+end
+
+---Where only errors at the end count, the states on the way just show whether a run has lost the motion.
+function Truth:outline()
+  local needs_path = self.problem.over == "path" or self.jumps[1] or self.summary.smooth_start
+  if needs_path or self.trace.world.evaluations < COSTLY then return end
+  self.outlined = self:relax(function(error) return measure.relative(error, self.span) < OUTLINE end) and true
 end
 
 ---@return fun(time: number): tumble.World cursor gives a world in the true state. Its times never go back
@@ -180,10 +191,10 @@ function Truth:cursor() return integration.cursor(self.problem, self.settings) e
 ---One pass through the true motion, which keeps nothing in memory beyond a few megabytes of states for later passes.
 ---@return fun(time: number): tumble.State at takes times that never go back
 function Truth:pass()
-  local cursor
+  local known, cursor = self.known, nil
   return function(time)
-    local state = self.known[time]
-    if cursor and time == self.problem.duration and not self.traits.exact then
+    local state = known[time]
+    if cursor and time == self.problem.duration and not self.traits.exact and not self.outlined then
       -- Other landings give other steps, so the pass that has come this far is one more sample of the error.
       local gap = measure.errors(measure.state(cursor(time)), state)
       self.strayed = math.max(self.strayed, measure.relative(gap, self.floor))
@@ -191,18 +202,34 @@ function Truth:pass()
     elseif not state then
       cursor = cursor or self:cursor()
       state = measure.state(cursor(time))
-      self.room = self.room - #state.motion - 400
-      self.known[time] = self.room > 0 and state or nil
+      known.room = known.room - #state.motion - 400
+      known[time] = known.room > 0 and state or nil
     end
     return state
   end
 end
 
----A view whose passes change nothing here, so that what one method finds doesn't depend on which ran before it.
+---What one method's runs have added to a reference, as plain data.
+---@alias tumble.Findings { floor: tumble.Amounts, strayed: number, finest: number }
+
+---A view for one method, so that its errors are judged the same whichever ran before it.
+---@param apart boolean the true states that it finds are not kept for others either
 ---@return tumble.Truth
-function Truth:branch()
-  local branch = { floor = measure.raise({}, self.floor), known = setmetatable({}, { __index = self.known }) }
-  return setmetatable(branch, { __index = self })
+function Truth:branch(apart)
+  local known = apart and setmetatable({}, { __index = self.known }) or self.known
+  return setmetatable({ floor = measure.raise({}, self.floor), known = known }, { __index = self })
+end
+
+---@return tumble.Findings
+function Truth:findings()
+  local floor = measure.raise({}, self.floor)
+  return { floor = floor, strayed = self.strayed, finest = self.finest }
+end
+
+---@param findings tumble.Findings of a branch
+function Truth:merge(findings)
+  self:cover(findings.floor)
+  self.strayed, self.finest = math.max(self.strayed, findings.strayed), math.min(self.finest, findings.finest)
 end
 
 ---@param times number[] ascending
@@ -217,10 +244,10 @@ end
 
 ---A force of the user's may act so briefly that the reference steps over it. So it is run once more, evaluating the
 ---loads as often as the study's finest run did.
----@param dt number
+---@param dt? number the step of that run, if it was not judged against this
 ---@return boolean changed whether that found another motion. The study must then measure its runs again
 function Truth:revise(dt)
-  local solution, longest = self.solution, 2 * dt
+  local solution, longest = self.solution, 2 * (dt or self.finest)
   if not self.traits.opaque or not solution.shorter then return false end
   if WIDEST_GAP * longest >= self.summary.resolution and self.strayed < ANOTHER_MOTION then return false end
   longest = math.min(longest, solution.longest / 4)

@@ -1,6 +1,7 @@
 -- One method at one step size or tolerance: its errors, its round-off and its cost.
 local measure = require "tumble.measure.state"
 local noise = require "tumble.measure.noise"
+local order = require "tumble.measure.order"
 local problems = require "tumble.measure.problem"
 local samples = require "tumble.measure.samples"
 local switches = require "tumble.measure.switches"
@@ -8,8 +9,8 @@ local system = require "tumble.modules.system"
 
 local trial = {}
 
--- A run shorter than this is timed again, as often as fits, and the fastest counts.
-local TIMING_SECONDS, MOST_TIMINGS = 0.02, 7
+-- A run of less than the first many seconds is timed again, as often as fits in the second, and the fastest counts.
+local SHORT_RUN, TIMING_SECONDS, MOST_TIMINGS = 0.02, 0.005, 7
 local SERIES_POINTS = 64
 -- Doubles round off this share of a motion only where the reference has lost it too.
 local LARGE = 1e-3
@@ -120,24 +121,41 @@ local function watch_adaptive(problem, runner, effort, truth)
   return run, seen
 end
 
----Whether round-off could be a tenth of some error that is clear of the reference's own. It doesn't fall with the
----step, so an error that has come down as expected, and is clear of the estimate, is the method's own.
+---Whether a method's other runs show an error to be its own. Round-off doesn't fall with the step, as an error does
+---that has come down at the claimed order. And it grows no faster than the number of steps.
+---@param run tumble.Run
+---@param quantity tumble.Motion
+---@param method tumble.Compared
+---@return boolean
+local function is_foretold(run, quantity, method)
+  local error, last, round_off = run.error[quantity], method.runs[#method.runs], math.huge
+  if last and last.error and not last.tolerance and last.steps <= run.steps then
+    local falls = (last.steps / run.steps) ^ order.least(method.claimed_order or 1)
+    if error < falls * last.error[quantity] then return true end
+  end
+  for _, other in ipairs(method.runs) do
+    if other.round_off then round_off = other.round_off[quantity] * math.max(run.steps / other.steps, 2) end
+  end
+  return round_off > 0 and error > noise.margin * round_off
+end
+
+---Whether round-off could be a tenth of some error that is clear of the reference's own.
 ---@param run tumble.Run
 ---@param precision "double"|"single"
 ---@param truth tumble.Truth
----@param expected? tumble.Amounts
+---@param method? tumble.Compared
 ---@return boolean
-local function noise_may_matter(run, precision, truth, expected)
+local function noise_may_matter(run, precision, truth, method)
   local judged = setmetatable({ reference = truth.summary }, { __index = truth }) --[[@as tumble.Judged]]
+  local double = precision == "double"
   for _, quantity in ipairs(measure.motion) do
     local error = run.error[quantity]
     local share = error / noise.margin
-    local estimate = noise.floor(run, quantity, precision, judged)
     -- At a kink errors fall by fits and starts, and the reference's is no rounding.
-    local falls = expected and error < expected[quantity] or truth.summary.rough and precision == "double"
-    local own = falls and share > estimate
-    own = own or precision == "double" and error > LARGE * truth.span[quantity]
-    if not own and share > truth.floor[quantity] and share < noise.worst(run, quantity, precision, truth) then
+    local foretold = method and is_foretold(run, quantity, method) or truth.summary.rough and double
+    local own = foretold and share > noise.floor(run, quantity, precision, judged)
+      or double and error > LARGE * truth.span[quantity]
+    if not own and share > truth.floor[quantity] and share < noise.worst(run, quantity, precision, judged) then
       return true
     end
   end
@@ -154,10 +172,10 @@ end
 function trial.errors(problem, runner, effort, truth, wanted)
   local over_path, start = problem.over == "path", truth.summary.smooth_start
   local run, seen
-  if effort.tolerance then
-    run, seen = watch_adaptive(problem, runner, effort, truth)
-  elseif wanted then
+  if wanted then
     run, seen = watch(problem, runner, effort, wanted, truth)
+  elseif effort.tolerance then
+    run, seen = watch_adaptive(problem, runner, effort, truth)
   else
     wanted = over_path and samples.dense(effort.steps, truth) or samples.sparse(effort.steps)
     local more = over_path and not runner.locates and samples.after_jumps(effort.steps, truth) or {}
@@ -167,6 +185,7 @@ function trial.errors(problem, runner, effort, truth, wanted)
   end
   if run.status ~= "ok" then return run, seen end
 
+  truth.finest = math.min(truth.finest, run.dt)
   local largest = assert(largest_of(seen, math.huge))
   run.error = over_path and largest or seen.errors[#seen.errors]
   run.series = over_path and problem.series and series_of(seen, problem.duration) or nil
@@ -194,12 +213,12 @@ end
 ---@param runner tumble.Runner
 ---@param effort tumble.Effort
 ---@param truth tumble.Truth
----@param expected? tumble.Amounts the most that the errors would be, by those at a longer step
+---@param method? tumble.Compared with its other runs
 ---@return tumble.Run run
 ---@return tumble.Watch seen
-function trial.run(problem, runner, effort, truth, expected)
+function trial.run(problem, runner, effort, truth, method)
   local run, seen = trial.errors(problem, runner, effort, truth)
-  if run.error and runner.inside and noise_may_matter(run, runner.precision, truth, expected) then
+  if run.error and runner.inside and noise_may_matter(run, runner.precision, truth, method) then
     trial.measure_noise(run, runner, effort, truth, seen)
   end
   return run, seen
@@ -231,16 +250,17 @@ end
 ---@param problem tumble.Request
 ---@param runner tumble.Runner
 ---@param effort tumble.Effort
----@param run tumble.Run
-function trial.retime(problem, runner, effort, run)
+---@param seconds? number that it took, if it got through
+---@return number? seconds
+function trial.retime(problem, runner, effort, seconds)
+  if not runner.inside or not seconds or seconds > SHORT_RUN then return seconds end
   local deadline = system.clock() + TIMING_SECONDS
   for _ = 1, MOST_TIMINGS do
-    if not runner.inside or run.status ~= "ok" or run.seconds > TIMING_SECONDS or system.clock() > deadline then
-      return
-    end
     local again = runner:follow(problem, effort, { effort.steps }, function() end)
-    run.seconds = math.min(run.seconds, again.seconds or math.huge)
+    seconds = math.min(seconds, again.seconds or math.huge)
+    if system.clock() > deadline then break end
   end
+  return seconds
 end
 
 return trial

@@ -63,6 +63,12 @@ end
 ---@return string
 function words.timed(method) return method.label .. (method.language == "Lua" and " (timed in Lua)" or "") end
 
+local FAILURES = { unsupported = "it can't run this scene: ", failed = "it fails: " }
+
+---@param run tumble.Run
+---@return string? reason if it failed in a way that no other step would mend
+function words.failure(run) return FAILURES[run.status] and FAILURES[run.status] .. tostring(run.reason) end
+
 ---@param method tumble.Drifted
 ---@return string? ending how a run ended, if it did so early
 function words.ending(method)

@@ -15,27 +15,42 @@ local attempts = {}
 ---@class tumble.Case: tumble.Truth
 ---@field bounds tumble.Amounts
 ---@field judged tumble.Judged what a result would say of it alone
+---@field number integer
 ---@field description? string where there are several
----@field finest number the shortest step that has been tried on it
+
+---What a search begins with.
+---@class tumble.Prior
+---@field start number a step
+---@field order? number at which a kink lets errors fall
+---@field limit? number of seconds, beyond which a method is given up
+---@field allowance? number the same for its fixed steps in this round
 
 -- Errors on the way mean little with fewer steps than this.
 local FEWEST_OVER_PATH = 32
+-- A run of fewer seconds may have spent most of them on cold caches.
+local COLD = 0.002
 -- The tolerances that are tried, 10^(-k / 2) for these k.
 local LOOSEST, TIGHTEST = 4, 30
+
+---@param cases tumble.Case[]
+---@param runner tumble.Runner
+---@return tumble.Failed entry which has no `reason` yet
+function attempts.entry(cases, runner)
+  return entrants.entry(runner, cases[1].traits.loads, cases[1].summary.events) --[[@as tumble.Failed]]
+end
 
 ---@param case tumble.Case
 ---@param runner tumble.Runner
 ---@param effort tumble.Effort
 ---@param wanted? integer[] samples in place of the usual ones
 ---@return tumble.Attempt
-function attempts.one(case, runner, effort, wanted)
+local function attempt(case, runner, effort, wanted)
   local run, seen = trial.errors(case.problem, runner, effort, case, wanted)
   local made = { steps = run.steps, excess = math.huge, lost = true, near_floor = false }
   made.run, made.effort, made.case = run, effort, case
   if not run.error then return made end
   made.last = { state = seen.states[effort.steps], error = seen.errors[#seen.errors] }
   local judged = case.judged
-  case.finest = math.min(case.finest, run.dt)
   -- The reference's own error counts against a run, and so does what the samples may have missed.
   local missed = {}
   local sampled = case.problem.over == "path" and not wanted and #seen.times < effort.steps
@@ -51,23 +66,29 @@ function attempts.one(case, runner, effort, wanted)
   return made
 end
 
----Each new set of times costs a pass through the true motion. So where most runs will miss, one is first sampled on a
----grid that they share. A miss there is a miss, and any other run is sampled in full.
+---@param effort tumble.Effort
+---@param grid number of equal parts
+---@return integer[]? samples at times that runs of other steps share, if this one has them
+local function on_grid(effort, grid)
+  local wanted, parts = {}, math.floor(grid + 0.5)
+  if effort.dt or effort.steps % parts ~= 0 then return nil end
+  local count = math.min(parts, FEWEST_OVER_PATH)
+  for k = 1, count do
+    wanted[k] = k * parts // count * (effort.steps // parts)
+  end
+  return wanted
+end
+
+---Each new set of times costs a pass through the true motion. So where most runs will miss, one is first sampled at
+---times whose true states are known. A miss there is a miss, and any other run is sampled in full.
 ---@param case tumble.Case
 ---@param runner tumble.Runner
 ---@param effort tumble.Effort
----@param grid number of equal parts
+---@param known? integer[] samples
 ---@return tumble.Attempt
-local function screened(case, runner, effort, grid)
-  local wanted, parts = {}, math.floor(grid + 0.5)
-  if not effort.dt and effort.steps % parts == 0 then
-    local count = math.min(parts, FEWEST_OVER_PATH)
-    for k = 1, count do
-      wanted[k] = k * parts // count * (effort.steps // parts)
-    end
-  end
-  local made = wanted[1] and attempts.one(case, runner, effort, wanted)
-  return made and made.excess > 1 and made or attempts.one(case, runner, effort)
+local function screened(case, runner, effort, known)
+  local made = known and attempt(case, runner, effort, known)
+  return made and made.excess > 1 and made or attempt(case, runner, effort)
 end
 
 ---Runs an effort on every case but the one that it has met.
@@ -76,10 +97,10 @@ end
 ---@param made tumble.Attempt
 ---@param enough number an excess beyond which the other cases don't matter
 ---@return tumble.Attempt worst
-function attempts.hardest(cases, runner, made, enough)
+local function hardest(cases, runner, made, enough)
   local worst = made
   for _, case in ipairs(cases) do
-    local other = case ~= made.case and worst.excess <= enough and attempts.one(case, runner, made.effort)
+    local other = case ~= made.case and worst.excess <= enough and attempt(case, runner, made.effort)
     if other and other.excess > worst.excess then worst = other end
   end
   return worst
@@ -133,41 +154,43 @@ end
 ---@param problem tumble.AdviseRequest
 ---@param cases tumble.Case[]
 ---@param runner tumble.Runner
----@param start number a step to begin with
----@param rival? tumble.Rival
+---@param entry tumble.Failed gets a `reason` if there is no such run
+---@param prior tumble.Prior
+---@param allowance? number of seconds: the search is cut short once the answer would take longer
 ---@return tumble.Attempt? cheapest on its hardest case
----@return tumble.Failed entry of the method, with a `reason` if there is no such run
-function attempts.cheapest(problem, cases, runner, start, rival)
-  local entry = entrants.entry(runner, cases[1].traits.loads, cases[1].summary.events) --[[@as tumble.Failed]]
-  local hindrance = unconfirmable(cases)
-  if hindrance then
-    entry.reason = hindrance
-    return nil, entry
-  end
+---@return tumble.Progress
+function attempts.cheapest(problem, cases, runner, entry, prior, allowance)
+  local progress = { seconds = 0, order = prior.order }
+  entry.reason = unconfirmable(cases)
+  if entry.reason then return nil, progress end
   local tick = (cases[1].tick or math.huge) < problem.duration and cases[1].tick or nil
   local period = tick or problem.duration
   local limits =
     { periods = problem.duration / period, max_steps = problem.max_steps, max_seconds = problem.max_seconds }
   limits.fewest = math.ceil((problem.over == "path" and FEWEST_OVER_PATH or 1) / limits.periods)
-  local case, count = cases[1], math.max(math.floor(period / start + 0.5), limits.fewest)
-  limits.order, limits.rough, limits.rival = entry.claimed_order or 1, case.summary.rough, rival
-  local grid = rival and problem.over == "path" and (tick and limits.periods or FEWEST_OVER_PATH)
+  local case, count = cases[1], math.max(math.floor(period / prior.start + 0.5), limits.fewest)
+  limits.order, limits.rough = entry.claimed_order or 1, case.summary.rough
+  limits.progress, limits.allowance = progress, allowance
+  local grid = allowance and problem.over == "path" and (tick and limits.periods or FEWEST_OVER_PATH)
   limits.multiple = not tick and grid or 1
   function limits.settles(misses) return settles(entry, runner, misses) end
+  function limits.retime(made)
+    if made.run.seconds > COLD then return end
+    made.run.seconds = trial.retime(case.problem, runner, made.effort, made.run.seconds)
+  end
   while true do
-    local hit, why, outrun = search.cheapest(function(parts)
+    local hit, why = search.cheapest(function(parts)
       local effort = problems.effort(problem, period / parts, tick)
-      local made = grid and screened(case, runner, effort, grid) or attempts.one(case, runner, effort)
+      local made = screened(case, runner, effort, grid and on_grid(effort, grid))
       made.steps = parts
       return made
     end, count, limits)
     if not hit then
       entry.reason = why .. (case.description and " (with " .. case.description .. ")" or "")
-      entry.outrun = outrun
-      return nil, entry
+      return nil, progress
     end
-    local worst = attempts.hardest(cases, runner, hit, 1)
-    if worst.excess <= 1 then return worst, entry end
+    local worst = hardest(cases, runner, hit, 1)
+    if worst.excess <= 1 then return worst, progress end
     case, count, limits.fewest = worst.case, math.ceil(1.5 * hit.steps), hit.steps + 1
   end
 end
@@ -176,19 +199,32 @@ end
 ---@param problem tumble.AdviseRequest
 ---@param cases tumble.Case[]
 ---@param runner tumble.Runner
----@param rival? tumble.Rival
+---@param limit? number of seconds
 ---@return tumble.Attempt?
-function attempts.loosest(problem, cases, runner, rival)
-  local limit = math.min(problem.max_seconds / 4, rival and rival.limit or math.huge)
+function attempts.loosest(problem, cases, runner, limit)
+  limit = math.min(problem.max_seconds / 4, limit or math.huge)
   local k, case = unconfirmable(cases) and math.huge or LOOSEST, cases[1]
   while k <= TIGHTEST do
     local tolerance = (k % 2 == 0 and 1 or 3) / 10 ^ math.ceil(k / 2)
-    local worst = attempts.hardest(cases, runner, attempts.one(case, runner, trial.adaptive(tolerance)), 1)
+    local effort = trial.adaptive(tolerance)
+    local worst = hardest(cases, runner, screened(case, runner, effort, { effort.steps }), 1)
     if worst.excess <= 1 then return worst end
     if not worst.run.error and k > TIGHTEST / 2 or (worst.run.seconds or 0) > limit then return nil end
     -- The error is about in proportion to the tolerance; half of that leap stays on the safe side.
     k, case = k + math.max(1, math.min(math.floor(math.log(math.min(worst.excess, 1e9), 10)), 4)), worst.case
   end
+end
+
+---@param problem tumble.AdviseRequest
+---@param cases tumble.Case[]
+---@param runner tumble.Runner
+---@param entry tumble.Failed gets a `reason` if a run fails
+---@return tumble.Attempt? worst of the runs at the problem's step
+function attempts.at_the_step(problem, cases, runner, entry)
+  local effort = problems.effort(problem, problem.dt, cases[1].tick)
+  local worst = hardest(cases, runner, attempt(cases[1], runner, effort), 1e300)
+  if worst.run.status == "ok" then return worst end
+  entry.reason = words.failure(worst.run) or "it diverges at this step"
 end
 
 return attempts

@@ -1,29 +1,41 @@
 -- The runs of advice: for each method the cheapest step that meets the tolerance, or its error at one step.
 local attempts = require "tumble.studies.advise.attempts"
 local copy = require "tumble.base.copy"
+local each_method = require "tumble.studies.common.each_method"
 local entrants = require "tumble.runners.entrants"
 local header = require "tumble.result.header"
 local identity = require "tumble.measure.identity"
+local on_exit = require "tumble.studies.common.on_exit"
 local plain = require "tumble.base.plain"
 local problems = require "tumble.measure.problem"
 local ranking = require "tumble.studies.advise.ranking"
 local reference = require "tumble.measure.reference"
+local rival = require "tumble.studies.advise.rival"
+local samples = require "tumble.measure.samples"
 local scene_traits = require "tumble.measure.traits"
 local scenes = require "tumble.model.scene"
 local trial = require "tumble.measure.trial"
 local words = require "tumble.measure.words"
 
--- Unless the methods were named, one is dropped once its run would take this many times as long as the cheapest, which
--- no noise in timing undoes. But runs under this many seconds cost no one any time.
-local BEHIND, CHEAP = 4, 0.01
--- Many need a fixed step, so one is sought up to this many seconds, however cheap step control is.
-local PATIENT = 1
--- The reference may then take this share of the tolerance too, which adds as little to any count of steps.
+-- Where methods are given up, the reference may take this share of the tolerance, which adds as little to the steps.
 local SLIGHT = 0.03
 -- Among all methods, some will try this part of the sensible step.
 local FIRST_SCAN = 32
 
-local ENDINGS = { unsupported = "it can't run this scene: ", failed = "it fails: " }
+---A run that meets the tolerance.
+---@class tumble.Success
+---@field entry tumble.Advised
+---@field case integer its hardest
+---@field effort tumble.Effort
+---@field findings tumble.Findings[] by case, of the runs up to it
+
+---All that was found of one method, as plain data.
+---@class tumble.MethodAdvice
+---@field entry tumble.Failed with a `reason` where there is no `fixed`
+---@field fixed? tumble.Success
+---@field adaptive? tumble.Success
+---@field search tumble.Progress
+---@field findings tumble.Findings[] by case
 
 ---@param problem tumble.AdviseRequest
 ---@return tumble.Case[]
@@ -33,25 +45,35 @@ local function cases_of(problem)
     local changes, seed = set:at(i)
     local case = reference.make(problems.with(problem, { params = scenes.params(problem.scene, changes), seed = seed }))
     ---@cast case tumble.Case
-    case.description, case.room = set.count > 1 and set:describe(i) or nil, case.room // set.count
+    case.number, case.description = i, set.count > 1 and set:describe(i) or nil
+    case.known.room = case.known.room // set.count
     cases[i] = case
   end
   return cases
 end
 
----@param problem tumble.AdviseRequest
 ---@param cases tumble.Case[]
----@param runner tumble.Runner
----@return tumble.Attempt? worst
----@return tumble.Failed entry with a `reason` if it fails
-local function at_the_step(problem, cases, runner)
-  local first = attempts.one(cases[1], runner, problems.effort(problem, problem.dt, cases[1].tick))
-  local worst = attempts.hardest(cases, runner, first, 1e300)
-  local run = worst.run
-  local entry = entrants.entry(runner, cases[1].traits.loads, cases[1].summary.events) --[[@as tumble.Failed]]
-  if run.status == "ok" then return worst, entry end
-  entry.reason = ENDINGS[run.status] and ENDINGS[run.status] .. run.reason or "it diverges at this step"
-  return nil, entry
+---@return tumble.Findings[]
+local function findings_of(cases)
+  local findings = {}
+  for i, case in ipairs(cases) do
+    findings[i] = case:findings()
+  end
+  return findings
+end
+
+---@param entry tumble.Entry
+---@param made? tumble.Attempt
+---@param cases tumble.Case[]
+---@return tumble.Success?
+local function success(entry, made, cases)
+  if not made then return nil end
+  local full = copy(entry) --[[@as tumble.Advised]]
+  for _, field in ipairs { "dt", "steps", "tolerance", "evaluations", "seconds", "error", "on_the_way", "mended" } do
+    full[field] = made.run[field]
+  end
+  full.case, full.length = made.case.description, made.case.description and made.case.length
+  return { entry = full, case = made.case.number, effort = made.effort, findings = findings_of(cases) }
 end
 
 ---Tries the options that bring an engine's model nearer to the rigid one, the mildest first.
@@ -61,37 +83,86 @@ end
 ---@param start number
 ---@return string clause
 local function remedy(problem, cases, runner, start)
+  local changed
   for _, each in ipairs(runner.remedies) do
-    local changed = entrants.one(each.spec)
-    local made = attempts.cheapest(problem, cases, changed, start)
+    changed = entrants.one(each.spec)
+    local made = attempts.cheapest(problem, cases, changed, attempts.entry(cases, changed), { start = start })
     if made then return ("; %s meets the tolerance at a step of %s"):format(changed.label, words.rough(made.run.dt)) end
   end
-  return ("; nor does %s meet the tolerance"):format(entrants.one(runner.remedies[#runner.remedies].spec).label)
+  return ("; nor does %s meet the tolerance"):format(changed.label)
 end
 
 ---@param problem tumble.AdviseRequest
----@return tumble.Runner[] runners where losers are dropped, the likely winners first
-local function in_turn(problem)
-  local runners = { table.unpack(problem.methods) }
-  if problem.drops then
-    table.sort(
-      runners,
-      function(a, b) return (a.order or 0) > (b.order or 0) or a.order == b.order and a.label < b.label end
-    )
+---@param cases tumble.Case[] branches for this method
+---@param runner tumble.Runner
+---@param prior tumble.Prior
+---@param earlier? tumble.MethodAdvice of a round that allowed less time
+---@return tumble.MethodAdvice
+local function measure_method(problem, cases, runner, prior, earlier)
+  local entry = attempts.entry(cases, runner)
+  local advice = { entry = entry, search = { seconds = 0 }, adaptive = earlier and earlier.adaptive }
+  entry.signature = identity.signature(cases[1].problem, runner, cases[1])
+  local made
+  if problem.dt then
+    made = attempts.at_the_step(problem, cases, runner, entry)
+  else
+    if runner.adaptive and not runner.options.tolerance and not earlier then
+      advice.adaptive = success(entry, attempts.loosest(problem, cases, runner, prior.limit), cases)
+    end
+    local own = rival.among(problem, { advice })
+    local allowance = own and math.min(own.limit, prior.allowance or math.huge)
+    made, advice.search = attempts.cheapest(problem, cases, runner, entry, prior, allowance)
   end
-  return runners
+  entrants.update(entry, runner)
+  if entry.model_error and runner.remedies and runner.remedies[1] then
+    entry.reason = entry.reason .. remedy(problem, cases, runner, prior.start)
+  end
+  advice.fixed, advice.findings = success(entry, made, cases), findings_of(cases)
+  return advice
 end
 
----@param entry tumble.Entry
----@param made tumble.Attempt
----@return tumble.Advised
-local function advised(entry, made)
-  local full = copy(entry) --[[@as tumble.Advised]]
-  for _, field in ipairs { "dt", "steps", "tolerance", "evaluations", "seconds", "error", "on_the_way", "mended" } do
-    full[field] = made.run[field]
+---All methods are held to the last rival, so that it makes no difference in which round each was searched.
+---@param problem tumble.AdviseRequest
+---@param cases tumble.Case[]
+---@param advices tumble.MethodAdvice[]
+---@param result tumble.Advice
+local function record(problem, cases, advices, result)
+  local best, adaptives = rival.among(problem, advices), {}
+  local limit = best and best.limit or math.huge
+  -- How far a search got before it was given up is a matter of timing, so the reference takes nothing from it.
+  local function add(list, kept)
+    table.insert(list, kept.entry)
+    for i, findings in ipairs(kept.findings) do
+      cases[i]:merge(findings)
+    end
   end
-  full.case, full.length = made.case.description, made.case.description and made.case.length
-  return full
+  for _, advice in ipairs(advices) do
+    local entry, fixed = advice.entry, advice.fixed
+    if advice.adaptive and advice.adaptive.entry.seconds <= limit then add(adaptives, advice.adaptive) end
+    if best and (fixed and fixed.entry.seconds or advice.search.seconds) > limit then
+      entry.reason, entry.outrun, entry.model_error, entry.own_order = rival.reason(best), true, nil, nil
+      table.insert(result.failed, entry)
+    elseif fixed then
+      add(result.ranking, fixed)
+    elseif not advice.search.cut_short then
+      add(result.failed, advice)
+    end
+  end
+  result.adaptive = adaptives[1] and adaptives
+end
+
+---Short runs are timed here, with no other beside them, and in turns, so that a busy moment doesn't fall on one alone.
+---@param runners tumble.Runner[]
+---@param cases tumble.Case[]
+---@param advices tumble.MethodAdvice[]
+local function retime(runners, cases, advices)
+  for _ = 1, 3 do
+    for i, advice in ipairs(advices) do
+      for _, made in pairs { advice.adaptive, advice.fixed } do
+        made.entry.seconds = trial.retime(cases[made.case].problem, runners[i], made.effort, made.entry.seconds)
+      end
+    end
+  end
 end
 
 ---@param problem tumble.AdviseRequest
@@ -99,58 +170,68 @@ end
 ---@param result tumble.Advice
 ---@param start? number the step that searches begin with
 local function measure_all(problem, cases, result, start)
-  local first, timed = cases[1], {}
-  local rival = problem.drops and { seconds = math.huge, limit = problem.max_seconds } or nil ---@type tumble.Rival?
-  ---@param list tumble.Advised[]
-  ---@param runner tumble.Runner
-  ---@param entry tumble.Entry
-  ---@param made tumble.Attempt
-  local function add(list, runner, entry, made)
-    table.insert(list, advised(entry, made))
-    table.insert(timed, { entry = list[#list], runner = runner, made = made })
-    local seconds = made.run.seconds --[[@as number]]
-    local limit = math.max(BEHIND * seconds, made.run.tolerance and PATIENT or CHEAP)
-    -- An exact method is no rival: the advice also names the next, for those who will add a torque.
-    if
-      rival
-      and entry.claimed_order ~= math.huge
-      and (limit < rival.limit or limit == rival.limit and seconds < rival.seconds)
-    then
-      rival =
-        { label = runner.label .. (made.run.tolerance and " with a tolerance" or ""), seconds = seconds, limit = limit }
-    end
+  local runners, advices, places, prior = { table.unpack(problem.methods) }, {}, {}, { start = start }
+  if problem.drops then
+    table.sort(
+      runners,
+      function(a, b) return (a.order or 0) > (b.order or 0) or a.order == b.order and a.label < b.label end
+    )
   end
-  for _, runner in ipairs(in_turn(problem)) do
-    local signature = identity.signature(first.problem, runner, first)
-    local adapts = start and runner.adaptive and not runner.options.tolerance
-    local own = adapts and attempts.loosest(problem, cases, runner, rival)
-    if own then
-      local entry = entrants.entry(runner, first.traits.loads, first.summary.events)
-      entry.signature, result.adaptive = signature, result.adaptive or {}
-      add(result.adaptive, runner, entry, own)
+  ---@type tumble.Measure
+  local function measure(runner, _, apart)
+    local branches = {}
+    for i, case in ipairs(cases) do
+      branches[i] = case:branch(apart)
     end
-    local made, entry
-    if start then
-      made, entry = attempts.cheapest(problem, cases, runner, start, rival)
-    else
-      made, entry = at_the_step(problem, cases, runner)
-    end
-    entry.signature = signature
-    entrants.update(entry, runner)
-    if start and entry.model_error and runner.remedies and runner.remedies[1] then
-      entry.reason = entry.reason .. remedy(problem, cases, runner, start)
-    end
-    if made then
-      add(result.ranking, runner, entry, made)
-    else
-      table.insert(result.failed, entry)
-    end
+    return measure_method(problem, branches, runner, prior, advices[places[runner.label]])
   end
-  -- Timed in turns, so that a busy moment of the machine doesn't fall on one method alone.
-  for _ = 1, 3 do
-    for _, one in ipairs(timed) do
-      trial.retime(one.made.case.problem, one.runner, one.made.effort, one.made.run)
-      one.entry.seconds = one.made.run.seconds
+  local function run_round(methods, lead)
+    local reports = {}
+    local _ <close> = on_exit(function()
+      for _, advice in ipairs(reports) do
+        places[advice.entry.label] = places[advice.entry.label] or #advices + 1
+        advices[places[advice.entry.label]] = advice
+      end
+    end)
+    each_method(problems.with(problem, { methods = methods }), reports, measure, lead)
+  end
+  local _ <close> = on_exit(function() record(problem, cases, advices, result) end)
+
+  run_round(problem.drops and { runners[1] } or runners, true)
+  local best = rival.among(problem, advices)
+  if best then
+    -- The first is of the highest order. It likely takes the longest steps, and shows what a kink allows.
+    prior.start = math.max(prior.start, advices[1].fixed and advices[1].fixed.entry.dt or 0)
+    prior.order, prior.allowance = advices[1].search.order, rival.allowance(best)
+  end
+  while best and prior.allowance do
+    local hopeful = {}
+    for i, runner in ipairs(runners) do
+      local search = advices[i] and advices[i].search
+      hopeful[#hopeful + 1] = (not search or search.cut_short and search.seconds <= prior.allowance) and runner or nil
+    end
+    prior.limit = best.limit
+    run_round(hopeful)
+    best = assert(rival.among(problem, advices))
+    prior.allowance = rival.allowance(best, prior.allowance)
+  end
+  retime(runners, cases, advices)
+end
+
+---@param problem tumble.AdviseRequest
+---@param case tumble.Case
+local function prepare(problem, case)
+  case.bounds = ranking.bounds(problem.tolerance or 1, case.length)
+  if problem.drops then
+    case:cover(case:relax(function(error) return ranking.excess(case.bounds, error) < SLIGHT end) or {})
+  end
+  case.judged = { duration = problem.duration }
+  header.reference(case.judged, case.problem, case)
+  if problem.dt and problem.over == "path" then
+    -- Every method needs these states, and the first may diverge before it has asked for them.
+    local effort, at = problems.effort(problem, problem.dt, case.tick), case:pass()
+    for _, sample in ipairs(samples.dense(effort.steps, case)) do
+      at(problems.time(problem, effort, sample))
     end
   end
 end
@@ -169,11 +250,7 @@ return function(problem, result, fields)
   if start and problem.drops then first:foresee(start / FIRST_SCAN) end
   repeat
     for _, case in ipairs(cases) do
-      case.bounds, case.finest = ranking.bounds(problem.tolerance or 1, case.length), math.huge
-      if problem.drops then case:relax(function(error) return ranking.excess(case.bounds, error) < SLIGHT end) end
-      local judged = {}
-      header.reference(judged, case.problem, case)
-      case.judged, judged.duration = judged, problem.duration
+      prepare(problem, case)
     end
     result.cautions = {}
     header.identify(result, first.problem, first)
@@ -185,7 +262,7 @@ return function(problem, result, fields)
     measure_all(problem, cases, result, start)
     local revised = false
     for _, case in ipairs(cases) do
-      revised = case:revise(case.finest) or revised
+      revised = case:revise() or revised
     end
   until not revised
 end

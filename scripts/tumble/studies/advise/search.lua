@@ -1,5 +1,7 @@
 -- The fewest steps that meet a tolerance, found by running: a power law predicts, and a run confirms.
+local marks = require "tumble.measure.marks"
 local number = require "tumble.base.number"
+local words = require "tumble.measure.words"
 
 local search = {}
 
@@ -21,19 +23,22 @@ local search = {}
 ---@field order number that the method claims, or 1
 ---@field rough? boolean
 ---@field multiple integer of which the steps are one, until a run meets the tolerance
----@field rival? tumble.Rival
+---@field allowance? number the search is cut short once the answer would take longer
+---@field progress tumble.Progress
+---@field retime fun(attempt: tumble.Attempt) makes sure of its seconds
 ---@field settles fun(misses: tumble.Attempt[]): string? why no step will do, if they converge to another motion
 
----The cheapest method so far. Another is given up once its run would take longer than `limit`.
----@class tumble.Rival
----@field label? string none until a method has met the tolerance
----@field seconds number
----@field limit number
+---What a search has learnt on its way.
+---@class tumble.Progress
+---@field seconds number the least that the answer could take
+---@field cut_short? boolean that is more than was allowed
+---@field order? number at which a kink lets errors fall
 
 -- The answer takes at most about this factor more steps than it must.
 local SLACK = 1.05
 -- The most that the steps grow by from one run to the next, until two slopes agree.
-local LEAP = 8
+local LEAP = 4
+local TOO_SLOW = "it needs more time than was allowed"
 
 ---@param a tumble.Attempt?
 ---@param b tumble.Attempt?
@@ -41,7 +46,7 @@ local LEAP = 8
 local function slope(a, b)
   if not a or not b or a.lost or b.lost or a.excess == 0 or b.excess == 0 then return nil end
   local order = math.log(a.excess / b.excess) / math.log(b.steps / a.steps)
-  return order > 0.3 and order or nil
+  return order > marks.falling and order or nil
 end
 
 ---@param attempt tumble.Attempt
@@ -71,29 +76,35 @@ local function stalled(misses, limits)
     or nil
 end
 
----A smooth motion's error may yet fall a whole order faster than is claimed. At a kink it keeps its pace so far.
----@param first tumble.Attempt
+---An error may yet fall a whole order faster than is claimed, unless two slopes agree. A kink sets one pace for all
+---methods, which shows over a wide range of steps.
+---@param first tumble.Attempt that followed the motion
 ---@param last tumble.Attempt
+---@param trusted? number order
 ---@param limits tumble.Limits
 ---@return number order the best that there is hope of
-local function best_order(first, last, limits)
-  local seen = slope(first, last) or 0
-  if limits.rough and last.steps >= 2 * LEAP * first.steps then return math.max(seen, 1) + 0.25 end
-  return math.max(seen, limits.order) + 1
+local function best_order(first, last, trusted, limits)
+  local seen, progress = slope(first, last) or 0, limits.progress
+  if limits.rough and last.steps >= LEAP ^ 2 * first.steps then
+    progress.order = math.max(seen, 1)
+    return progress.order + 0.25
+  end
+  local hoped = trusted and trusted + 0.25 or math.max(seen, limits.order) + 1
+  return progress.order and math.min(hoped, math.max(progress.order, seen) + 0.5) or hoped
 end
 
----@param first tumble.Attempt
----@param last tumble.Attempt that missed
+---@param miss tumble.Attempt
+---@param order number the best that there is hope of
 ---@param limits tumble.Limits
----@return string? reason if it can't be the cheapest
-local function outrun(first, last, limits)
-  local rival, seconds = limits.rival, last.run.seconds
-  if not rival or not seconds then return nil end
-  if not last.lost then seconds = seconds * last.excess ^ (1 / best_order(first, last, limits)) end
-  if seconds <= rival.limit then return nil end
-  if not rival.label then return "at the pace at which its error falls, one run would take more than max_seconds" end
-  local text = "it would take over %.0f times as long as %s"
-  return text:format(2 ^ math.floor(math.log(seconds / rival.seconds, 2)), rival.label)
+---@return boolean
+local function is_too_slow(miss, order, limits)
+  if not limits.allowance or not miss.run.seconds then return false end
+  -- An error that has saturated says only that the answer is not near.
+  local factor, progress = miss.lost and 2 or miss.excess ^ (1 / order), limits.progress
+  if factor * miss.run.seconds > limits.allowance then limits.retime(miss) end
+  progress.seconds = math.max(progress.seconds, factor * miss.run.seconds)
+  progress.cut_short = progress.seconds > limits.allowance
+  return progress.cut_short
 end
 
 ---@param last tumble.Attempt
@@ -115,23 +126,21 @@ end
 ---@param limits tumble.Limits
 ---@return tumble.Attempt? hit
 ---@return tumble.Attempt|string|nil miss_or_reason the last run that missed; without a hit, the reason
----@return true? outrun
 local function ascend(attempt, steps, limits)
   local misses, most = {}, math.max(math.floor(limits.max_steps / limits.periods), 1)
   local first ---@type tumble.Attempt? that followed the motion
   while true do
     local last = attempt(math.min(math.ceil(steps / limits.multiple) * limits.multiple, most))
     if last.excess <= 1 then return last, misses[#misses] end
-    if last.run.status == "unsupported" then return nil, "it can't run this scene: " .. last.run.reason end
-    if last.run.status == "failed" then return nil, "it fails: " .. last.run.reason end
+    if words.failure(last.run) then return nil, words.failure(last.run) end
     misses[#misses + 1] = last
     local order, before = slope(misses[#misses - 1], last), slope(misses[#misses - 2], misses[#misses - 1])
-    local trusted = order and before and math.abs(order - before) < 0.1 * order
-    local needed = order and predict(last, order) or last.steps * (last.near_floor and 2 or 4)
-    local reason = stalled(misses, limits) or trusted and beyond(last, needed / SLACK, limits)
+    local trusted = order and before and math.abs(order - before) < 0.1 * order and order or nil
+    local needed = order and predict(last, order) or last.steps * (last.near_floor and 2 or LEAP)
+    local reason = stalled(misses, limits)
     first = first and not first.lost and first or last
-    local behind = not reason and outrun(first, last, limits)
-    if behind then return nil, behind, true end
+    if not reason and is_too_slow(last, best_order(first, last, trusted, limits), limits) then return nil, TOO_SLOW end
+    reason = reason or trusted and beyond(last, needed / SLACK, limits)
     if not reason and (last.steps >= most or (last.run.seconds or 0) > limits.max_seconds / 2) then
       local outcome = last.run.status == "ok" and "misses the tolerance" or "diverges"
       reason = ("it still %s with %d steps, the most that max_steps and max_seconds allow"):format(
@@ -140,9 +149,8 @@ local function ascend(attempt, steps, limits)
       )
     end
     if reason then return nil, reason end
-    if not trusted then needed = math.min(needed, LEAP * last.steps) end
-    local seconds = math.min(limits.max_seconds, limits.rival and 1.1 * limits.rival.limit or math.huge)
-    local affordable = last.steps * seconds / (last.run.seconds or 0)
+    if not trusted or limits.allowance then needed = math.min(needed, LEAP * last.steps) end
+    local affordable = last.steps * limits.max_seconds / (last.run.seconds or 0)
     steps = round_up(math.max(math.min(needed, affordable, most), SLACK * last.steps), limits)
   end
 end
@@ -152,19 +160,15 @@ end
 ---@param limits tumble.Limits
 ---@return tumble.Attempt? cheapest
 ---@return string? reason why there is none
----@return true? outrun whether that is only that it can't be the cheapest
 function search.cheapest(attempt, start, limits)
-  local hit, miss, behind = ascend(attempt, start, limits)
-  if not hit then
-    local reason = miss --[[@as string]]
-    return nil, reason, behind
-  end
+  local hit, miss = ascend(attempt, start, limits)
+  if not hit then return nil, tostring(miss) end
   ---@cast miss tumble.Attempt?
   local bisect = false
   while hit.steps > limits.fewest do
     local order = slope(miss, hit)
-    local reason = miss and outrun(miss, miss, limits)
-    if reason then return nil, reason, true end
+    local slow = miss and not miss.lost and hit.run.seconds > (limits.allowance or math.huge)
+    if slow and is_too_slow(miss, best_order(miss, miss, nil, limits), limits) then return nil, TOO_SLOW end
     local guess = order and predict(hit, order)
     local fewest = miss and miss.steps + 1 or limits.fewest
     local close = miss and (hit.steps <= math.max(fewest, SLACK * miss.steps) or guess and hit.steps <= SLACK * guess)

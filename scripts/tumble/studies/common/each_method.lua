@@ -1,20 +1,25 @@
 -- Measures a study's methods, on every core where that gives the same result.
 local native = require "tumble.native"
+local on_exit = require "tumble.studies.common.on_exit"
 local workers = require "tumble.runners.workers"
 
+---Gives plain data, and may `report` what it has so far. If it runs `apart`, in a copy of the process on any number of
+---cores but one, it must leave nothing behind for the next method.
+---@alias tumble.Measure fun(runner: tumble.Runner, report: fun(entry: table), apart: boolean): table
+
 ---@param problem tumble.Request
----@param entries tumble.Entry[] gets those that are finished, in the order of the methods, even if the study ends early
----@param measure fun(runner: tumble.Runner): tumble.Entry
-return function(problem, entries, measure)
-  local finished = {}
-  local _ <close> = setmetatable({}, {
-    __close = function()
-      for number = 1, #problem.methods do
-        entries[#entries + 1] = finished[number]
-      end
-    end,
-  })
-  local function task(number, report) report(measure(problem.methods[number])) end
-  local cores = workers.can_share(problem) and native.threads or 1
-  workers.run(1, #problem.methods, cores, task, function(number, entry) finished[number] = entry end)
+---@param entries table[] gets the last report on each method, in their order, even if the study ends early
+---@param measure tumble.Measure
+---@param lead? boolean the first method runs here and alone, and may leave what the others will need too
+return function(problem, entries, measure, lead)
+  local reports, shared, leaders = {}, workers.can_share(problem), lead and 1 or 0
+  local _ <close> = on_exit(function()
+    for number = 1, #problem.methods do
+      entries[#entries + 1] = reports[number]
+    end
+  end)
+  local function task(number, report) report(measure(problem.methods[number], report, shared and number > leaders)) end
+  local function receive(number, entry) reports[number] = entry end
+  workers.run(1, leaders, 1, task, receive)
+  workers.run(leaders + 1, #problem.methods, shared and native.threads or 1, task, receive)
 end

@@ -5,9 +5,11 @@ local order = require "tumble.measure.order"
 
 -- Rung k is the sensible step divided by 2^k.
 local COARSEST, FINEST, FEWEST, MOST_COARSER = -1, 5, 3, 10
--- Rungs of this much work are skipped once the floor is met, and the last two once the order is clear. Work is
--- evaluations times bodies, each of which counts many times over with constraints to solve or forces in Lua.
-local NEEDLESS_WORK, COSTLY = 1 << 21, 16
+-- Work is evaluations times bodies, each of which counts many times over with constraints to solve or forces in Lua.
+local COSTLY = 16
+-- Rungs of the first much work are skipped once the floor is met, and the last three once the order is clear. Those of
+-- the second are not added where they are unlikely to tell more.
+local NEEDLESS_WORK, DOUBTFUL_WORK = 1 << 19, 1 << 21
 -- No finer rung is added beyond this many steps times bodies, counted likewise, after a run of this many seconds, or
 -- once this many follow the motion.
 local MOST_WORK, MOST_SECONDS, MOST_SOUND = 1 << 25, 2, 16
@@ -66,17 +68,17 @@ return function(method, runner, study, step, traits, run_at, assess)
   end
   local weight = #traits.girths * ((traits.project or traits.switching or traits.opaque) and COSTLY or 1)
   ---@param run tumble.Run
-  ---@return boolean cheap whether one of twice the steps is
-  local function is_cheap(run) return 2 * (run.evaluations or run.steps) * weight < NEEDLESS_WORK end
+  ---@return number work of one with twice the steps
+  local function next_work(run) return 2 * (run.evaluations or run.steps) * weight end
   local finest = COARSEST + FEWEST - 1
   for rung = COARSEST, finest do
     add(rung)
   end
   while finest < FINEST do
-    if not is_cheap(runs[#runs]) then
+    if next_work(runs[#runs]) >= NEEDLESS_WORK then
       assess()
       local clear = method.agrees and order.standing(method) == "agrees" and not method.caveat
-      if runner.shipped and clear and finest >= FINEST - 2 then return end
+      if runner.shipped and clear and finest >= FINEST - 3 then return end
       if not room(method, study) then break end
     end
     finest = finest + 1
@@ -98,12 +100,14 @@ return function(method, runner, study, step, traits, run_at, assess)
       local surprising = method.caveat or claim and math.abs((method.order or 0) - claim) >= 0.1
       if method.steps_through then surprising = not method.agrees end
       second_looks = second_looks + (surprising and 1 or 0)
-      local again = surprising and second_looks <= SECOND_LOOKS and (is_cheap(last) or not method.agrees)
+      local again = surprising
+        and second_looks <= SECOND_LOOKS
+        and (next_work(last) < DOUBTFUL_WORK or not method.agrees)
       if study.reference.rough or not again and not (thorough and finer and method.agrees ~= false) then return end
     end
     if finer then
       -- At a kink no step is short enough to tell more than a few did.
-      if study.reference.rough and sound >= FINEST and not is_cheap(last) then return end
+      if study.reference.rough and sound >= FINEST and next_work(last) >= DOUBTFUL_WORK then return end
       if 2 * last.steps * weight > MOST_WORK or took[last.steps] > MOST_SECONDS or sound >= MOST_SOUND then return end
       finest = finest + 1
       add(finest)

@@ -1,19 +1,18 @@
 -- The runs of a comparison: each method at each step size or tolerance.
+local each_method = require "tumble.studies.common.each_method"
 local entrants = require "tumble.runners.entrants"
 local header = require "tumble.result.header"
 local hints = require "tumble.measure.hints"
 local identity = require "tumble.measure.identity"
-local input = require "tumble.base.input"
 local ladder = require "tumble.studies.compare.ladder"
 local marks = require "tumble.measure.marks"
 local measure = require "tumble.measure.state"
-local native = require "tumble.native"
+local on_exit = require "tumble.studies.common.on_exit"
 local order = require "tumble.measure.order"
 local problems = require "tumble.measure.problem"
 local reference = require "tumble.measure.reference"
 local scene_traits = require "tumble.measure.traits"
 local trial = require "tumble.measure.trial"
-local workers = require "tumble.runners.workers"
 
 -- Over the path a run takes a multiple of this many steps, unless they divide the period of a tick.
 local PATH_MULTIPLE = 32
@@ -30,24 +29,13 @@ local function effort_for(problem, dt, tick)
   return { steps = (effort.steps + PATH_MULTIPLE - 1) // PATH_MULTIPLE * PATH_MULTIPLE }
 end
 
----@param method tumble.Compared
----@param steps integer
----@return tumble.Amounts? errors the most that a run of so many steps would have, by the method's finest so far
-local function expected(method, steps)
-  local last, errors = method.runs[#method.runs], {}
-  if not last or not last.error or last.tolerance or last.steps > steps then return nil end
-  for quantity, error in pairs(last.error) do
-    errors[quantity] = error * (last.steps / steps) ^ order.least(method.claimed_order or 1)
-  end
-  return errors
-end
-
 ---@param problem tumble.CompareRequest
 ---@param runner tumble.Runner
 ---@param truth tumble.Truth
 ---@param result tumble.Comparison
 ---@param sensible? number the step that the default ladder is built around
 ---@param report fun(method: tumble.Compared) is called whenever there is more
+---@return tumble.Compared
 local function measure_method(problem, runner, truth, result, sensible, report)
   local method, taken = entrants.entry(runner, truth.traits.loads, truth.summary.events), {}
   ---@cast method tumble.Compared
@@ -57,11 +45,11 @@ local function measure_method(problem, runner, truth, result, sensible, report)
   ---@param effort tumble.Effort
   ---@return tumble.Run
   local function add(effort)
-    local run, seen = trial.run(problem, runner, effort, truth, expected(method, effort.steps))
+    local run, seen = trial.run(problem, runner, effort, truth, method)
     made[run] = { effort = effort, seen = seen }
     if method.steps_through and not marks.cut(run, result) then trial.scatter(problem, runner, run, truth) end
     entrants.update(method, runner)
-    trial.retime(problem, runner, effort, run)
+    run.seconds = trial.retime(problem, runner, effort, run.seconds)
     local place = #method.runs + 1
     while place > 1 and not run.tolerance and method.runs[place - 1].steps > run.steps do
       place = place - 1
@@ -114,7 +102,7 @@ local function measure_method(problem, runner, truth, result, sensible, report)
   end
   assess()
   method.signature = identity.signature(problem, runner, truth)
-  report(method)
+  return method
 end
 
 ---The first method runs alone, and leaves the true states that the others will need too.
@@ -122,34 +110,21 @@ end
 ---@param truth tumble.Truth
 ---@param result tumble.Comparison
 ---@param sensible? number
----@param apart boolean
-local function measure_all(problem, truth, result, sensible, apart)
+local function measure_all(problem, truth, result, sensible)
   local reports = {}
-  ---@type tumble.Task
-  local function task(number, report)
-    local own = apart and number > 1 and truth:branch() or truth
-    measure_method(
-      problem,
-      problem.methods[number],
-      own,
-      result,
-      sensible,
-      function(method) report { method = method, floor = own.floor, strayed = own.strayed } end
+  local _ <close> = on_exit(function()
+    for i, report in ipairs(reports) do
+      result.methods[i] = report.method
+      truth:merge(report.findings)
+    end
+  end)
+  each_method(problem, reports, function(runner, report, apart)
+    local branch = truth:branch(apart)
+    local function so_far(method) return { method = method, findings = branch:findings() } end
+    return so_far(
+      measure_method(problem, runner, branch, result, sensible, function(method) report(so_far(method)) end)
     )
-  end
-  local function receive(number, report) reports[number] = report end
-  -- Also where the study ends early.
-  local _ <close> = setmetatable({}, {
-    __close = function()
-      for _, number in ipairs(input.keys(reports)) do
-        table.insert(result.methods, reports[number].method)
-        truth:cover(reports[number].floor)
-        truth.strayed = math.max(truth.strayed, reports[number].strayed)
-      end
-    end,
-  })
-  workers.run(1, 1, 1, task, receive)
-  workers.run(2, #problem.methods, apart and native.threads or 1, task, receive)
+  end, true)
 end
 
 ---@param problem tumble.CompareRequest
@@ -159,18 +134,13 @@ return function(problem, result, fields)
   header.begin(result, problem, fields)
   local truth = reference.make(problem)
   local sensible = not problem.sizes and scene_traits.sensible_step(problem, truth.traits) or nil
+  truth:outline()
   if sensible then truth:foresee(sensible / FIRST_SCAN) end
   repeat
     result.cautions = {}
     header.identify(result, problem, truth)
     header.reference(result, problem, truth)
     result.methods = {}
-    measure_all(problem, truth, result, sensible, workers.can_share(problem))
-    local finest = math.huge
-    for _, method in ipairs(result.methods) do
-      for _, run in ipairs(method.runs) do
-        finest = math.min(finest, run.error and run.dt or math.huge)
-      end
-    end
-  until not truth:revise(finest)
+    measure_all(problem, truth, result, sensible)
+  until not truth:revise()
 end

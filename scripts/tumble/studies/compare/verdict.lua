@@ -115,11 +115,12 @@ local function accuracy(result, say, quantity)
         local group = by_steps[run.steps] or { dt = run.dt, runs = {} }
         by_steps[run.steps] = group
         table.insert(group.runs, { label = method.label, error = run.error[quantity] })
+        group.means_something = group.means_something or run.marks[quantity] ~= "floor"
         if #group.runs > #chosen.runs or #group.runs == #chosen.runs and group.dt > chosen.dt then chosen = group end
       end
     end
   end
-  if #chosen.runs < 2 then return end
+  if #chosen.runs < 2 or not chosen.means_something then return end
   local least, most = math.huge, chosen.runs[1]
   for _, entry in ipairs(chosen.runs) do
     least, most = math.min(least, entry.error), entry.error > most.error and entry or most
