@@ -83,6 +83,7 @@ TB_INLINE void update_own_block(variant v, const double *rows, const double *gai
     UP_TO (i, v.count)
       if (!is_zero(v, i, column)) scaled[i] = get(v, gain, 6 * i + column) * get(v, rows, INVERSE_PIVOT + i);
     UP_TO (row, column + 1) {
+      if (is_frozen(v, row) || is_frozen(v, column)) continue;
       const bool was_zero = v.chained && row < 3 && row != column;
       tb_real entry = was_zero ? TB_REAL(0) : get(v, body, INVERSE_INERTIA + triangle(row, column));
       UP_TO (i, v.count)

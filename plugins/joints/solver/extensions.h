@@ -28,9 +28,12 @@ static double inertia_of(const workspace *w, const constraint *c, size_t i) {
   return i < 3 ? -surplus.mass : -surplus.moment;
 }
 
-/* Writes what is constant in the rows of a constraint whose shape has compliances, or rows that are only padding. */
+/* Writes what is constant in the rows of a constraint whose shape has compliances, or rows that are only padding or
+ * that a planar front passes over. */
 static void load_constant_rows(const tb_job *job, const constraint *c) {
   const workspace *w = workspace_of(job);
+  for (size_t i = 2; c->planar && i < MOST; i++)
+    *constraint_cell(w, c, INVERSE_PIVOT + i) = *constraint_cell(w, c, MULTIPLIER + i) = 0;
   if (c->shape != ANY_SHAPE && c->shape != WELD_LIKE) return;
   for (size_t i = 0; i < MOST; i++) {
     const double inertia = inertia_of(w, c, i);

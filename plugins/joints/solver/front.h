@@ -10,6 +10,7 @@ typedef struct {
   bool columns; /* ...but perhaps with a different right side in each */
   bool pinned;  /* the first three rows are those of a shared point */
   bool chained, gear;
+  bool planar;          /* W is zero but for x, y and the turn about z */
   size_t linear, count; /* of rows that have a linear part, and of all */
   size_t compliant;     /* how many at the end may have a compliance */
 } variant;
@@ -19,8 +20,12 @@ static const variant ONE_LANE = {.linear = MOST, .count = MOST};
 
 TB_INLINE bool is_compliant(variant v, size_t i) { return i + v.compliant >= v.count; }
 
+TB_INLINE bool is_frozen(variant v, size_t column) { return v.planar && column >= 2 && column <= 4; }
+
 /* Whether that entry of a gain is zero by structure. It is then neither written nor read. */
-TB_INLINE bool is_zero(variant v, size_t i, size_t column) { return v.chained && i < column && column < 3; }
+TB_INLINE bool is_zero(variant v, size_t i, size_t column) {
+  return is_frozen(v, column) || (v.chained && i < column && column < 3);
+}
 
 TB_INLINE tb_real get(variant v, const double *at, size_t row) {
   return v.wide ? tb_get(at, row) : TB_REAL(at[row * TB_BLOCK]);
@@ -95,6 +100,7 @@ TB_INLINE tb_vec arm_at(variant v, cursor at, size_t e) {
 
 /* Row i of a joint's J, times the motion u of the end with that arm. The sign of b is left to the caller. */
 TB_INLINE tb_real row_times(variant v, const double *rows, size_t i, tb_vec arm, spatial u) {
+  if (v.planar) return i == 0 ? tb_fnma(u.angular.z, arm.y, u.linear.x) : tb_fma(u.angular.z, arm.x, u.linear.y);
   if (i >= v.linear) return tb_dot(get3(v, rows, equation(i) + TB_TWIST), u.angular);
   const tb_vec point = tb_add_cross(u.linear, u.angular, arm);
   if (v.pinned) return component((spatial){point}, i);

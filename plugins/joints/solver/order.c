@@ -196,7 +196,7 @@ static void classify(front *f, const constraint *c, const frontal_body *list) {
   const bool only_parent = f->frontal_count == 0 || (f->frontal_count == 1 && list->body == f->body[f->parent]);
   f->simple = c->type != GEAR && f->cross.slot == UNCOUPLED && only_parent;
   const bool hinge = f->shape == HINGE_LIKE || (f->shape == WELD_LIKE && c->has_rotor);
-  f->chained = f->simple && hinge && f->untouched >> f->parent & 1;
+  f->chained = f->simple && hinge && !f->planar && f->untouched >> f->parent & 1;
 }
 
 static bool eliminate(ordering *o, uint32_t number) {
@@ -209,6 +209,7 @@ static bool eliminate(ordering *o, uint32_t number) {
                .body = {c->body[0], c->ends > 1 ? c->body[1] : out->ground},
                .ends = c->ends,
                .shape = c->shape,
+               .planar = c->planar,
                .linear = c->linear,
                .has_value = c->has_value,
                .wide = o->graph->wide,

@@ -37,6 +37,7 @@ typedef struct {
   uint8_t type, shape;
   uint8_t equations, linear; /* how many rigid equations count, and how many at their head are lengths */
   bool has_value, has_rotor;
+  bool planar;          /* it is a pin in a planar world, so all its equations but the first two hold by themselves */
   bool needs_value_row; /* a rotor or a gear is built on it */
 } constraint;
 
@@ -57,7 +58,7 @@ typedef struct {
   uint32_t slot, body[2]; /* the constraint's; body[1] is `ground` if it has one end */
   uint8_t ends, shape;
   uint8_t linear;
-  bool has_value;
+  bool has_value, planar;
   bool wide;         /* it is that of eight identical mechanisms, one in each lane */
   bool simple;       /* as in a tree: its ends are not coupled yet, and no body but one of them is frontal afterwards */
   bool chained;      /* it is a simple hinge whose parent is untouched: the commonest front, with the most zeros */

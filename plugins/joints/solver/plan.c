@@ -34,9 +34,10 @@ static row_shape shape_of(const tb_joint *kind, bool has_rotor) {
   return kind->general == 1 && kind->turning == 0 ? ROD_LIKE : ANY_SHAPE;
 }
 
-static constraint joint_constraint(const tb_constraint *joints, uint32_t j) {
+static constraint joint_constraint(const tb_constraint *joints, uint32_t j, uint32_t traits) {
   const tb_joint *kind = joints[j].kind;
   const bool has_rotor = joints[j].armature > 0 && tb_equation_count(kind) < TB_MOST_EQUATIONS;
+  const bool pin = kind->flags & TB_PINNED && (kind->turning == 0 || (kind->turning == 2 && kind->flags & TB_WINDS));
   constraint c = {.joint = j,
                   .type = JOINT,
                   .shape = shape_of(kind, has_rotor),
@@ -44,6 +45,7 @@ static constraint joint_constraint(const tb_constraint *joints, uint32_t j) {
                   .linear = (uint8_t)tb_linear_count(kind),
                   .has_value = has_value(kind),
                   .has_rotor = has_rotor,
+                  .planar = traits & TB_PLANAR && pin && !has_rotor,
                   .needs_value_row = has_rotor};
   add_ends(&c, &joints[j]);
   return c;
@@ -51,9 +53,9 @@ static constraint joint_constraint(const tb_constraint *joints, uint32_t j) {
 
 /* Lists the joints, and then the gears and virtual inertias that come with them. `cancelled` has a false for each
  * body. Returns how many constraints there are. */
-static size_t list_constraints(const plan *p, constraint *list, bool *cancelled) {
+static size_t list_constraints(const plan *p, uint32_t traits, constraint *list, bool *cancelled) {
   size_t count = p->joint_count;
-  for (uint32_t j = 0; j < p->joint_count; j++) list[j] = joint_constraint(p->joints, j);
+  for (uint32_t j = 0; j < p->joint_count; j++) list[j] = joint_constraint(p->joints, j, traits);
   for (uint32_t j = 0; j < p->joint_count; j++) {
     const tb_constraint *joint = &p->joints[j];
     if (joint->leader) {
@@ -249,7 +251,7 @@ static bool find_mechanisms(plan *p, size_t bodies, tb_blocks mounts, uint32_t t
   uint32_t *parents = NEW(uint32_t, bodies + 1);
   p->lockable = NEW(bool, p->joint_count);
   bool found = list && cancelled && parents && p->lockable;
-  if (found) p->constraint_count = list_constraints(p, list, cancelled);
+  if (found) p->constraint_count = list_constraints(p, traits, list, cancelled);
   found = found && number_mechanisms(p, list, bodies, places) && list_mechanisms(p, list, bodies, places);
   for (size_t k = 0; found && k < p->mechanism_count; k++) {
     describe(p, &p->mechanisms[k], mounts, traits, places, parents);

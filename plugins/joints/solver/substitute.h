@@ -78,6 +78,7 @@ TB_INLINE void substitute_forward(variant v, cursor at, right_side side) {
     const double *gain = gain_at(at, n), sign = gain_sign(at);
     double *motion = body_vector(v, at, frontal_at(at, n)->body, UNCONSTRAINED);
     UP_TO (column, 6) {
+      if (is_frozen(v, column)) continue;
       const size_t first = v.chained && column < 3 ? column : 0;
       tb_real sum = scaled[first] * get(v, gain, 6 * first + column);
       UP_TO (i, v.count)
@@ -92,7 +93,7 @@ TB_INLINE void substitute_forward(variant v, cursor at, right_side side) {
 /* The force, and the torque about the joint's point, that multipliers put on a. */
 TB_INLINE spatial load_at_joint(variant v, const double *rows, const tb_real *lambda) {
   spatial load = {0};
-  if (v.pinned) load.linear = (tb_vec){lambda[0], lambda[1], lambda[2]};
+  if (v.pinned) load.linear = (tb_vec){lambda[0], lambda[1], v.planar ? TB_REAL(0) : lambda[2]};
   UP_TO (i, v.count) {
     if (v.pinned && i < 3) continue;
     if (i < v.linear) load.linear = tb_madd(load.linear, lambda[i], get3(v, rows, equation(i) + TB_PUSH));
@@ -130,7 +131,8 @@ TB_INLINE void substitute_backward(variant v, cursor at) {
     const double *gain = gain_at(at, n), sign = gain_sign(at);
     const spatial load = get6(of_vectors(v), body_vector(v, at, frontal_at(at, n)->body, LOAD), 0);
     UP_TO (i, v.count) {
-      tb_real sum = tb_dot(get3(v, gain, 6 * i + 3), load.angular);
+      tb_real sum =
+          v.planar ? get(v, gain, 6 * i + 5) * load.angular.z : tb_dot(get3(v, gain, 6 * i + 3), load.angular);
       UP_TO (column, 3)
         if (!is_zero(v, i, column)) sum = tb_fma(get(v, gain, 6 * i + column), component(load, column), sum);
       lambda[i] = tb_fnma(sign, sum, lambda[i]);

@@ -53,6 +53,10 @@ TB_INLINE void run_front(pass what, lane_use use, const workspace *w, const fron
     RUN(.count = 1);
     return;
   }
+  if (what != FACTOR_GENERAL && f->planar) {
+    RUN(.pinned = true, .linear = 2, .count = 2, .planar = true);
+    return;
+  }
   if (what != FACTOR_GENERAL && f->chained) {
     if (f->shape == HINGE_LIKE)
       RUN(.pinned = true, .linear = 3, .count = 5, .chained = true);
