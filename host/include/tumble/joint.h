@@ -109,15 +109,37 @@ TB_INLINE void tb_lock_turns(const tb_frame *a, const tb_frame *b, tb_equations 
 
 /* ---- The driver ---- */
 
+#if TB_LANES == 8 && !defined(__clang__)
+/* The motions of any eight bodies. One shuffle takes all that lie in the same block, as a mechanism's mostly do. */
+TB_INLINE void tb_gather_motions(tb_blocks motions, const uint32_t *bodies, tb_real m[TB_MOTION_ROWS]) {
+  const tb_mask numbers = {bodies[0], bodies[1], bodies[2], bodies[3], bodies[4], bodies[5], bodies[6], bodies[7]};
+  TB_UNROLL for (size_t row = 0; row < TB_MOTION_ROWS; row++) m[row] = TB_REAL(0);
+  for (unsigned left = 0xff; left;) {
+    const size_t first = bodies[__builtin_ctz(left)] / TB_BLOCK * TB_BLOCK;
+    const tb_mask here = (numbers & -TB_BLOCK) == (int64_t)first;
+    TB_UNROLL for (size_t row = 0; row < TB_MOTION_ROWS; row++) m[row] =
+        tb_select(here, __builtin_shuffle(tb_get(tb_at(motions, first), row), numbers), m[row]);
+    left &= ~(unsigned)TB_X86(movemask)(here);
+  }
+}
+#else
+TB_INLINE void tb_gather_motions(tb_blocks motions, const uint32_t *bodies, tb_real m[TB_MOTION_ROWS]) {
+  TB_UNROLL for (size_t row = 0; row < TB_MOTION_ROWS; row++) {
+    tb_real x = {0};
+    TB_UNROLL for (int k = 0; k < TB_LANES; k++) x[k] = tb_at(motions, bodies[k])[row * TB_BLOCK];
+    m[row] = x;
+  }
+}
+#endif
+
 /* The frames at one end of the vector of joints that starts with number `first`. */
 TB_INLINE tb_frame tb_frame_at(const tb_joint_set *set, size_t first, size_t end, bool aligned) {
   const uint32_t *bodies = set->bodies + (first / TB_BLOCK * 2 + end) * TB_BLOCK + first % TB_BLOCK;
   tb_real m[TB_MOTION_ROWS];
-  TB_UNROLL for (size_t row = 0; row < TB_MOTION_ROWS; row++) {
-    tb_real x = aligned ? tb_get(tb_at(set->motion, bodies[0]), row) : TB_REAL(0);
-    if (!aligned) TB_UNROLL for (int k = 0; k < TB_LANES; k++) x[k] = tb_at(set->motion, bodies[k])[row * TB_BLOCK];
-    m[row] = x;
-  }
+  if (aligned)
+    TB_UNROLL for (size_t row = 0; row < TB_MOTION_ROWS; row++) m[row] = tb_get(tb_at(set->motion, bodies[0]), row);
+  else
+    tb_gather_motions(set->motion, bodies, m);
   const double *data = tb_at(set->data, first) + end * TB_FRAME_ROWS * TB_BLOCK;
   const tb_quat held = {m[9], {m[10], m[11], m[12]}}, q = tb_product(held, tb_get_quat(data, TB_FRAME_TURN));
   const tb_vec arm = tb_rotate(held, tb_get_vec(data, TB_FRAME_POINT)), w = {m[6], m[7], m[8]};

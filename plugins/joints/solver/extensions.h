@@ -17,13 +17,10 @@
 
 TB_INLINE const tb_constraint *joint_of(const workspace *w, const constraint *c) { return &w->plan->joints[c->joint]; }
 
-/* The row that follows a joint's equations. */
-TB_INLINE size_t rotor_row(const workspace *w, const constraint *c) { return tb_equation_count(joint_of(w, c)->kind); }
-
 /* The m of row i, or zero if that is no inertia. */
 static double inertia_of(const workspace *w, const constraint *c, size_t i) {
   const tb_constraint *joint = joint_of(w, c);
-  if (c->type != VIRTUAL_INERTIA) return c->has_rotor && i == rotor_row(w, c) ? joint->armature : 0;
+  if (c->type != VIRTUAL_INERTIA) return c->has_rotor && i == c->rotor_row ? joint->armature : 0;
   const tb_virtual_inertia surplus = joint->virtual_inertia[joint->body[0] != c->body[0]];
   return i < 3 ? -surplus.mass : -surplus.moment;
 }
@@ -107,7 +104,7 @@ TB_OUTLINE void write_extended_jacobian(const workspace *w) {
     if (c->needs_value_row) rows[(size_t)TB_VALUE_BIAS * TB_BLOCK] = value_bias(w, c);
     if (c->type == GEAR) write_gear_jacobian(w, c);
     if (!c->has_rotor) continue;
-    const size_t rotor = equation(rotor_row(w, c));
+    const size_t rotor = equation(c->rotor_row);
     put6(ONE_LANE, rows, rotor + TB_PUSH, get6(ONE_LANE, rows, TB_VALUE + TB_PUSH));
     rows[(rotor + TB_BIAS) * TB_BLOCK] = rows[(size_t)TB_VALUE_BIAS * TB_BLOCK];
   }
@@ -157,7 +154,7 @@ TB_INLINE double inertial_rate(const workspace *w, const constraint *c, size_t i
  * right side's share of the bias is meant for the rigid rows, so the goals cancel it. */
 static void set_compliant_goals(const workspace *w, right_side side) {
   CONSTRAINTS (c) {
-    const size_t first = c->has_rotor ? rotor_row(w, c) : 0, count = c->type == VIRTUAL_INERTIA ? 6 : c->has_rotor;
+    const size_t first = c->has_rotor ? c->rotor_row : 0, count = c->type == VIRTUAL_INERTIA ? 6 : c->has_rotor;
     const tb_value_impulse *given = side.impulses && c->has_rotor ? &side.impulses[c->joint] : NULL;
     for (size_t i = first; i < first + count; i++) {
       double rate = inertial_rate(w, c, i, side.step);

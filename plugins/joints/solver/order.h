@@ -36,7 +36,8 @@ typedef struct {
   uint8_t ends;
   uint8_t type, shape;
   uint8_t equations, linear; /* how many rigid equations count, and how many at their head are lengths */
-  bool has_value, has_rotor;
+  uint8_t rotor_row;         /* the row after a joint's equations */
+  bool has_value, gives_value_bias, has_rotor;
   bool planar;          /* it is a pin in a planar world, so all its equations but the first two hold by themselves */
   bool needs_value_row; /* a rotor or a gear is built on it */
 } constraint;

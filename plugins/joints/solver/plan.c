@@ -43,7 +43,9 @@ static constraint joint_constraint(const tb_constraint *joints, uint32_t j, uint
                   .shape = shape_of(kind, has_rotor),
                   .equations = (uint8_t)joints[j].equations,
                   .linear = (uint8_t)tb_linear_count(kind),
+                  .rotor_row = (uint8_t)tb_equation_count(kind),
                   .has_value = has_value(kind),
+                  .gives_value_bias = kind->flags & TB_GIVES_VALUE_BIAS,
                   .has_rotor = has_rotor,
                   .planar = traits & TB_PLANAR && pin && !has_rotor,
                   .needs_value_row = has_rotor};

@@ -64,7 +64,7 @@ static void hold_values(tb_job *job, double h, double bias_share, tb_value_impul
     tb_value_impulse *given = &impulses[c->joint];
     given->rate = *constraint_cell(w, c, FINAL_RATE);
     if (!given->locked) continue;
-    const size_t row = rotor_row(w, c);
+    const size_t row = c->rotor_row;
     given->impulse = *constraint_cell(w, c, MULTIPLIER + row) - inertia_of(w, c, row) * inertial_rate(w, c, row, h);
     lock(job, c->joint, false);
   }

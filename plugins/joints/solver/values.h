@@ -53,8 +53,7 @@ static double differenced_bias(const workspace *w, const constraint *c) {
 /* These three follow evaluate_values. */
 
 TB_INLINE double value_bias(const workspace *w, const constraint *c) {
-  const bool given = w->plan->joints[c->joint].kind->flags & TB_GIVES_VALUE_BIAS;
-  return given ? *constraint_cell(w, c, TB_VALUE_BIAS) : differenced_bias(w, c);
+  return c->gives_value_bias ? *constraint_cell(w, c, TB_VALUE_BIAS) : differenced_bias(w, c);
 }
 
 /* With the whole turns that bring it nearest to the last value that was counted. */

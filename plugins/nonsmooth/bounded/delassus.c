@@ -332,18 +332,15 @@ static void add_changes_without_joints(const workspace *w) {
   }
 }
 
-/* `multipliers` has one for each column of the body's cluster, and zeros to the end of the last sweep. */
+/* `multipliers` has one for each column of the body's cluster, and a zero after them. */
 static void add_responses(const tb_job *job, size_t number, const double *multipliers, size_t columns) {
-  double *change = workspace_of(job)->changes[number];
-  for (size_t first = 0; first < columns; first += TB_BLOCK) {
-    const tb_row *response = response_of(job, first, number);
-    TB_UNROLL for (size_t k = 0; k < 6; k++) {
-      two sum = {0};
-      TB_UNROLL for (size_t n = 0; n < TB_BLOCK / 2; n++) sum +=
-          two_at(multipliers + first, n) * two_at(response[k].lane, n);
-      change[k] += sum[0] + sum[1];
-    }
+  two sums[6] = {0};
+  for (size_t column = 0; column < columns; column += 2) {
+    const tb_row *response = response_of(job, column, number);
+    for (size_t k = 0; k < 6; k++)
+      sums[k] += two_at(multipliers + column, 0) * two_at(response[k].lane + column % TB_BLOCK, 0);
   }
+  for (size_t k = 0; k < 6; k++) workspace_of(job)->changes[number][k] = sums[k][0] + sums[k][1];
 }
 
 void find_changes(const tb_job *job) {
@@ -356,7 +353,7 @@ void find_changes(const tb_job *job) {
   EACH_PROBLEM (p) {
     double *multipliers = p->work;
     const size_t columns = column_count(w, p);
-    memset(multipliers, 0, (columns + TB_BLOCK - 1) / TB_BLOCK * sizeof(tb_row));
+    memset(multipliers, 0, (columns + 1) * sizeof *multipliers);
     ACTIVES_OF (p, a)
       for (size_t r = 0; r < row_count(a->bound); r++)
         multipliers[a->column + r] += a->bound->sign * a->scale * x_of(a)[r];
