@@ -99,7 +99,7 @@ tests["test the reference's claimed error covers its true one"] = function()
   local measure, reference = require "tumble.measure.state", require "tumble.measure.reference"
   local function check(scene, expected)
     local truth = reference.make(require("tumble.studies.compare").request { scene = scene })
-    local x = measure.body(truth:at({ scene.duration })[1], 1)[1]
+    local x = measure.body(truth:pass()(scene.duration), 1)[1]
     near(x, expected, truth.summary.error.position, "the reference's x")
     return truth.summary
   end

@@ -1,6 +1,7 @@
 -- Names the mistake in a method or a program. Short steps from one state give the equations that it really solves, and
 -- equations.lua says which those are. The state is that of a probe in which every mistake shows and no two look alike;
 -- a user's scene may hide them. A method that fits no equations closely gets no hint.
+local attempt = require "tumble.base.attempt"
 local equations = require "tumble.measure.equations"
 local measure = require "tumble.measure.state"
 local native = require "tumble.native"
@@ -43,13 +44,12 @@ local function changes_in(runner, stiffness, h)
   end
   local problem = { scene = { name = "probe", build = build }, duration = h, params = {}, seed = 1, methods = {} }
   local changes
-  local ok, failure = pcall(runner.follow, runner, problem, { steps = 1 }, { 1 }, function(world)
+  -- An error is passed over, since a method may have been written for one scene alone.
+  attempt(runner.follow, runner, problem, { steps = 1 }, { 1 }, function(world)
     local body = world.bodies[1]
     local turn = (body.orientation * ORIENTATION:conjugate()):log()
     changes = { turn = turn, spin = body.angular_velocity - SPIN, velocity = body.velocity - VELOCITY }
   end)
-  -- Any other error is passed over, since a method may have been written for one scene alone.
-  if not ok and native.failure(failure) == "interrupted" then error(failure, 0) end
   return changes
 end
 
@@ -193,7 +193,7 @@ local RUNS_AWAY = "lets the length of its quaternion run away from 1, which defo
   quaternion by its length after each step."
 
 ---@param name string
----@param predicate string what follows the method's name
+---@param predicate string what the step does
 ---@return tumble.Hint
 local function hint(name, predicate) return { name = name, message = "The step " .. predicate } end
 
@@ -231,8 +231,8 @@ end
 
 ---What a study has seen of a method.
 ---@class tumble.Conduct
----@field answered boolean some run ended or diverged. A program that never answered isn't waited for again
----@field converges? boolean it needs no probe, then
+---@field answered boolean some run ended or diverged. A program that never answered is not probed
+---@field converges? boolean then its equations are right, and it is not probed
 ---@field deformation? number the largest
 
 ---The mistakes in a method's equations that change a motion, and that which only its runs show.
@@ -246,7 +246,7 @@ function hints.of(runner, truth, conduct)
   return found
 end
 
----The same for a method of a comparison, which has been assessed without hints or with those of its earlier runs.
+---The same for a method of a comparison, once `order.assess` has judged its runs.
 ---@param runner tumble.Runner
 ---@param truth tumble.Truth
 ---@param method tumble.Compared

@@ -1,10 +1,12 @@
 -- A few numbers that tell two problems apart, or two methods, whatever their names and files. They come from the motion
 -- itself, so a comment or a line ending changes nothing, and each has a margin, since machines round differently.
+local attempt = require "tumble.base.attempt"
 local integration = require "tumble.measure.integration"
 local measure = require "tumble.measure.state"
 local method = require "tumble.runners.method"
 local native = require "tumble.native"
 local problems = require "tumble.measure.problem"
+local samples = require "tumble.measure.samples"
 local scene_traits = require "tumble.measure.traits"
 
 local identity = {}
@@ -12,7 +14,7 @@ local identity = {}
 ---@alias tumble.Fingerprint { value: number, margin: number }[]
 
 local AGREEMENT = 1e-9
-local PROBES, GOLDEN = 16, (math.sqrt(5) - 1) / 2
+local PROBES = 16
 
 ---@param value any a number, a vector or a matrix
 ---@param salt number
@@ -22,12 +24,12 @@ local function weigh(value, salt)
   return weigh(value[1], salt * 3 + 1) + weigh(value[2], salt * 3 + 2) + weigh(value[3], salt * 3 + 3)
 end
 
----@param marks tumble.Fingerprint gets an entry for each quantity of the motion
+---@param numbers tumble.Fingerprint gets an entry for each quantity of the motion
 ---@param state tumble.State
 ---@param size tumble.Amounts
 ---@param error? tumble.Amounts
 ---@param agreement? number
-local function add_state(marks, state, size, error, agreement)
+local function add_state(numbers, state, size, error, agreement)
   local count, sums = #state.motion // measure.body_bytes, { 0.0, 0.0, 0.0, 0.0 }
   for i = 1, count do
     local b = measure.body(state, i)
@@ -39,7 +41,7 @@ local function add_state(marks, state, size, error, agreement)
   for k, quantity in ipairs(measure.motion) do
     local margin = (agreement or AGREEMENT) * math.max(size[quantity], math.abs(sums[k]))
       + 30 * (error and error[quantity] or 0)
-    marks[#marks + 1] = { value = sums[k], margin = margin * math.sqrt(count) }
+    numbers[#numbers + 1] = { value = sums[k], margin = margin * math.sqrt(count) }
   end
 end
 
@@ -54,34 +56,33 @@ function identity.fingerprint(truth)
       inertia, trace = inertia + weigh(body.inertia, i), trace + body.inertia:trace()
     end
   end
-  local marks = {
+  local numbers = {
     { value = #world.bodies, margin = 0 },
     { value = mass, margin = AGREEMENT * mass },
     { value = inertia, margin = AGREEMENT * trace },
     { value = truth.states[1].energy, margin = AGREEMENT * world:magnitudes() },
   }
-  add_state(marks, truth.states[1], truth.extent)
+  add_state(numbers, truth.states[1], truth.extent)
   -- An early state still shows the forces where chaos has left nothing of the last one.
-  add_state(marks, truth.states[truth.early], truth.extent, truth:error_between(truth.early, truth.early))
-  add_state(marks, truth.states[#truth.states], truth.extent, truth.floor)
-  return marks
+  add_state(numbers, truth.states[truth.early], truth.extent, truth:error_between(truth.early, truth.early))
+  add_state(numbers, truth.states[#truth.states], truth.extent, truth.floor)
+  return numbers
 end
 
 ---What the scene does to its first state at times all through the run, which chaos cannot hide. In between the bodies
 ---are held where they began, so that every tick fires and every force is asked.
 ---@param problem tumble.Request
 ---@param truth tumble.Truth
----@param marks tumble.Fingerprint
-local function add_probes(problem, truth, marks)
+---@param numbers tumble.Fingerprint
+local function add_probes(problem, truth, numbers)
   local world = method.world(problem, truth.traits.formula)
   local window = 2 ^ math.floor(math.log(math.min(truth.problem.duration, problem.duration / PROBES) / 64, 2))
-  for i = 1, PROBES do
-    local time = problem.duration * (i == PROBES and 1 or (i - 0.5 + i * GOLDEN % 1) / PROBES) - window
-    native.land(world, 0, 0, time)
+  for _, share in ipairs(samples.uneven(PROBES)) do
+    native.land(world, 0, 0, problem.duration * share - window)
     world:step(window, 0)
     local held = world:snapshot()
     world:step(window)
-    add_state(marks, measure.state(world), truth.extent)
+    add_state(numbers, measure.state(world), truth.extent)
     world:restore(held)
   end
 end
@@ -89,9 +90,9 @@ end
 ---The true motion to the end of a run whose reference covers only the start, roughly.
 ---@param problem tumble.Request
 ---@param truth tumble.Truth
----@param marks tumble.Fingerprint
-local function add_rest(problem, truth, marks)
-  local times, traces = { 0, problem.duration * GOLDEN, problem.duration }, {}
+---@param numbers tumble.Fingerprint
+local function add_rest(problem, truth, numbers)
+  local times, traces = { 0, problem.duration * measure.golden, problem.duration }, {}
   for i, tolerance in ipairs { 1e-6, 1e-7 } do
     local settings = integration.adaptive(problem, "dop853", tolerance, truth.span, { max_attempts = 1e5 })
     traces[i] = integration.trace(problem, settings, times)
@@ -99,27 +100,24 @@ local function add_rest(problem, truth, marks)
   for k = 2, 3 do
     local found = traces[1] and traces[2]
     local error = found and integration.distance(traces[1], traces[2], 1, k) or measure.all(math.huge)
-    add_state(marks, found and traces[2].states[k] or truth.states[1], truth.extent, error)
+    add_state(numbers, found and traces[2].states[k] or truth.states[1], truth.extent, error)
   end
 end
 
----What tells problems apart that differ only late. Without ticks or forces of the user's, the start says it all.
+---Tells apart problems that differ only late in the run. Without ticks or forces of the user's, the start says it all.
 ---@param problem tumble.Request
 ---@param truth tumble.Truth of the whole duration or of its start
 ---@return tumble.Fingerprint
 function identity.whole(problem, truth)
   local eventful = truth.tick or truth.traits.opaque
-  local marks = { { value = eventful and 1 or 0, margin = 0 } }
-  if not eventful then return marks end
+  local numbers = { { value = eventful and 1 or 0, margin = 0 } }
+  if not eventful then return numbers end
   if truth.problem.duration < problem.duration and scene_traits.installed "dop853" then
-    add_rest(problem, truth, marks)
+    add_rest(problem, truth, numbers)
   end
-  local count = #marks
-  local ok, failure = pcall(add_probes, problem, truth, marks)
-  if ok then return marks end
+  local count = #numbers
   -- A scene may fail in states that its true motion never has.
-  if native.failure(failure) == "interrupted" then error(failure, 0) end
-  return table.move(marks, 1, count, 1, {})
+  return attempt(add_probes, problem, truth, numbers) and numbers or table.move(numbers, 1, count, 1, {})
 end
 
 ---The first steps of a user's method, which tell two definitions of one name apart.
@@ -129,24 +127,16 @@ end
 ---@return tumble.Fingerprint? signature none for a method that its name defines
 function identity.signature(problem, runner, truth)
   if runner.shipped or not runner.inside then return nil end
-  local marks = {}
+  local numbers = {}
   for _, parts in ipairs { 16, 512 } do
     local short = problems.with(problem, { duration = 2 * truth.problem.duration / parts })
     local agreement, state = 1e4 * measure.epsilon[runner.precision], nil
-    local ok, failure = pcall(
-      runner.follow,
-      runner,
-      short,
-      { steps = 2 },
-      { 2 },
-      function(world) state = measure.state(world) end
-    )
-    if not ok and native.failure(failure) == "interrupted" then error(failure, 0) end
+    attempt(runner.follow, runner, short, { steps = 2 }, { 2 }, function(world) state = measure.state(world) end)
     -- A step too long for the scene magnifies the rounding as much as it does the state.
     local moved = state and measure.relative(measure.errors(state, truth.states[1]), truth.span) or math.huge
-    add_state(marks, moved < math.huge and state or truth.states[1], truth.extent, nil, agreement * (1 + moved))
+    add_state(numbers, moved < math.huge and state or truth.states[1], truth.extent, nil, agreement * (1 + moved))
   end
-  return marks
+  return numbers
 end
 
 ---@param a? tumble.Fingerprint

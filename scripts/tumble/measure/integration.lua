@@ -35,15 +35,12 @@ local MOST_EVENTS = 1000
 ---@param name string
 ---@param tolerance number
 ---@param span tumble.Amounts the sizes that the tolerance is a share of
----@param more table other options of the method
+---@param spec table other options of the method, to which these are added
 ---@return tumble.Settings
-function integration.adaptive(problem, name, tolerance, span, more)
-  local spec = { name, tolerance = tolerance, position_scale = span.position, velocity_scale = span.velocity }
+function integration.adaptive(problem, name, tolerance, span, spec)
+  spec[1], spec.label, spec.tolerance = name, name, tolerance
+  spec.position_scale, spec.velocity_scale = span.position, span.velocity
   spec.rates_scale = math.max(span.angular_velocity, 1 / problem.duration)
-  for key, value in pairs(more) do
-    spec[key] = value
-  end
-  spec.label = name
   return { runner = method.runner(spec) }
 end
 

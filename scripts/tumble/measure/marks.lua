@@ -2,13 +2,15 @@
 -- they no longer grow with the step.
 local measure = require "tumble.measure.state"
 local noise = require "tumble.measure.noise"
+local problems = require "tumble.measure.problem"
 local words = require "tumble.measure.words"
 
 local marks = {}
 
--- An error beyond the first share of the quantity's span has lost the motion. One within the second is no accident.
-local SATURATED, CLOSE, MARGIN = 0.5, 0.01, noise.margin
-local MOSTLY = 3
+-- As shares of the span: a run that errs by more has lost the motion; one that errs by less is not close by chance.
+local SATURATED, CLOSE = 0.5, 0.01
+-- An error counts this far above its noise. It is mostly not noise from a smaller factor on.
+local MARGIN, MOSTLY = noise.margin, 3
 
 ---A reference whose relative error passes this is not just limited by ordinary round-off.
 marks.poor = 1e-9
@@ -28,7 +30,7 @@ function marks.trusted(study) return MARGIN * measure.relative(study.floor, mark
 ---@param study tumble.Judged
 ---@param share number of the span
 ---@return boolean
-local function strays(run, study, share)
+local function exceeds(run, study, share)
   if not run.error then return true end
   for _, quantity in ipairs(measure.motion) do
     local error = math.max(run.error[quantity] or 0, quantity == "orientation" and run.on_the_way or 0)
@@ -40,7 +42,7 @@ end
 ---@param run tumble.Run|tumble.Advised
 ---@param study tumble.Judged
 ---@return boolean lost whether the run failed, or its error has saturated
-function marks.lost(run, study) return strays(run, study, SATURATED) end
+function marks.lost(run, study) return exceeds(run, study, SATURATED) end
 
 ---@param run tumble.Run
 ---@param study tumble.Judged
@@ -49,8 +51,8 @@ function marks.swamped(run, study)
   return run.round_off ~= nil and MARGIN * measure.relative(run.round_off, marks.span(study)) > SATURATED
 end
 
----A run at a longer step than a lost one ends near the truth only by chance. But a run can also stop by chance, as when
----a step lands on a singular pose, and if a shorter step gets through, that says nothing against one that ends close.
+---A run at a longer step than a lost one ends near the truth only by chance. But a run can also fail by chance, as when
+---a step lands on a singular pose. So a failure among sound runs is passed over, if the run before it ends close.
 ---@param runs tumble.Run[] from the largest step down
 ---@param study tumble.Judged
 ---@return integer first the first run that follows the motion, as all after it do that ended
@@ -58,7 +60,7 @@ function marks.first_sound(runs, study)
   local first = #runs + 1
   for i = #runs, 1, -1 do
     if runs[i].error or i == #runs then
-      if strays(runs[i], study, first == i + 1 and SATURATED or CLOSE) then break end
+      if exceeds(runs[i], study, first == i + 1 and SATURATED or CLOSE) then break end
       first = i
     end
   end
@@ -78,13 +80,13 @@ function marks.cut(run, study) return not run.tolerance and run.dt > (study.tick
 ---@field floored boolean the error says nothing of the method
 ---@field run tumble.Run
 
----Companion runs don't show a rounding that errs the same way at every step. But that is the one error that grows with
----the number of steps.
+---Companion runs don't show a rounding that errs the same way at every step. But no other error grows with the number
+---of steps.
 ---@param runs tumble.Run[]
 ---@param quantity string
 ---@param precision "double"|"single"
 ---@param study tumble.Judged
----@return number bias for each step, if the error has risen twice at the end, and no higher than rounding could
+---@return number bias of each step; 0 unless the last three errors rise, and stay within what rounding could add
 local function bias_of(runs, quantity, precision, study)
   local last, later = runs[#runs], math.huge
   for i = #runs, #runs - 2, -1 do
@@ -174,7 +176,7 @@ local SENSITIVE = "The motion may be chaotic (try a shorter duration), or a forc
 ---@param study tumble.Judged
 ---@param runs tumble.Run[]
 ---@return string? warning if the reference is too poor to judge some of the runs
-function marks.poor_reference(study, runs)
+local function poor_reference(study, runs)
   local span = marks.span(study)
   for _, quantity in ipairs { study.quantity, table.unpack(measure.motion) } do
     local error, doubtful = study.floor[quantity], 0
@@ -199,8 +201,7 @@ end
 ---@return string? warning if ticks cut the steps of some run
 function marks.cut_steps(study, runs)
   for _, run in ipairs(study.tick and runs or {}) do
-    local parts = study.tick / run.dt
-    if not run.tolerance and math.abs(parts - math.floor(parts + 0.5)) > 1e-9 * parts then
+    if not run.tolerance and not problems.is_whole(study.tick / run.dt) then
       local text = "The scene has a tick every %s, which cuts each step that crosses it, so some runs took shorter "
         .. "steps than their dt. Use steps that divide it."
       return text:format(words.short(study.tick))
@@ -253,7 +254,7 @@ function marks.warnings(study, runs)
     local fields = { NAME = notice.name, TIME = words.rough(notice.time) }
     warnings[#warnings + 1] = NOTICES[notice.kind] and (NOTICES[notice.kind]:gsub("%u%u+", fields))
   end
-  warnings[#warnings + 1] = not marks.ambiguous(study) and marks.poor_reference(study, runs) or nil
+  warnings[#warnings + 1] = not marks.ambiguous(study) and poor_reference(study, runs) or nil
   warnings[#warnings + 1] = marks.cut_steps(study, runs)
   warnings[#warnings + 1] = marks.mended(runs)
   return warnings

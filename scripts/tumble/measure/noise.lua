@@ -11,10 +11,10 @@ local noise = {}
 ---An error counts only this far above the noise, which then changes it by a tenth at most.
 noise.margin = 10
 
--- The share of a motion at which the impulses of a time-stepping method count as found.
+-- The solver of limits, friction and contacts leaves errors of up to this share of a motion.
 local ITERATED = 1e-10
 
-local EPSILON, GOLDEN = measure.epsilon.double, (math.sqrt(5) - 1) / 2
+local EPSILON, GOLDEN = measure.epsilon.double, measure.golden
 
 ---Scaling velocities and gravity keeps every joint and contact satisfied. A scene that its forces move from rest gets a
 ---little gravity instead.
@@ -50,7 +50,7 @@ function noise.runs_in_doubles(runner) return (runner.record or runner).precisio
 ---@param truth? tumble.Truth without one the steps are scaled, which leaves an idle body idle, but not a tick
 ---@param steps? integer of the run
 ---@return { problem: tumble.Request, runner: tumble.Runner, weight: number }[]
-function noise.companions(problem, runner, truth, steps)
+local function companions_of(problem, runner, truth, steps)
   if runner.precision == "single" and noise.runs_in_doubles(runner) then
     local spec = copy(runner.spec)
     spec.storage = nil
@@ -58,8 +58,8 @@ function noise.companions(problem, runner, truth, steps)
   end
   local share = 4 * math.sqrt(measure.epsilon[runner.precision])
   if truth then
-    -- The square of the response is what doesn't cancel, so the response is kept to the root of a rounding. The
-    -- reference's error shows how much the scene magnifies a perturbation. But it must change each step by a rounding.
+    -- The response cancels but for its square, so it is kept to the root of a rounding; the reference's error shows how
+    -- much the scene magnifies it. Yet the perturbation must be large enough to change the rounding of every step.
     local rounding = EPSILON * measure.relative(truth.reach, truth.span)
     local magnification = math.max(measure.relative(truth.floor, truth.span) / rounding, 1)
     share = math.max(math.sqrt(rounding) / magnification, 2 * rounding * (steps or noise.margin ^ 2))
@@ -81,7 +81,7 @@ end
 ---@param truth? tumble.Truth
 ---@return number[]? round_off nil if a companion fails
 function noise.of(problem, runner, observe, values, truth)
-  local companions, residuals = noise.companions(problem, runner, truth), {}
+  local companions, residuals = companions_of(problem, runner, truth), {}
   for _, companion in ipairs(companions) do
     local others = observe(companion.problem, companion.runner)
     if not others or #others ~= #values then return nil end
@@ -103,7 +103,7 @@ end
 ---@param states table<integer, tumble.State> of the run, at those
 ---@return tumble.Amounts? round_off nil if a companion fails
 function noise.of_states(truth, runner, effort, samples, states)
-  local companions, others, largest = noise.companions(truth.problem, runner, truth, effort.steps), {}, {}
+  local companions, others, largest = companions_of(truth.problem, runner, truth, effort.steps), {}, {}
   for i, companion in ipairs(companions) do
     others[i] = {}
     local function keep(world, sample) others[i][sample] = measure.state(world) end

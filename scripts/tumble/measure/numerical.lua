@@ -14,7 +14,7 @@ local numerical = {}
 ---@class tumble.Solution
 ---@field trace tumble.Trace
 ---@field others tumble.Trace[] whose distance from it estimates its error
----@field caution number that distance is a few samples of an error, so it is multiplied by this
+---@field caution number the factor of safety on that distance, which is only a few samples of the error
 ---@field rate? number the fastest rate of the motion, if it proved smooth
 ---@field smooth_start? { duration: number, rate: number } or else the same of its start
 ---@field even? boolean its time scale is about the same throughout
@@ -23,12 +23,13 @@ local numerical = {}
 ---@field longest? number the longest step that it may take
 ---@field shorter? fun(longest: number): tumble.Settings the same settings with shorter steps
 ---@field start? tumble.Preliminary
+---@field shares? number[] of the duration, at which runs are sampled over the path
 ---@field cheaper? (tumble.Trace|tumble.Candidate)[] less accurate runs, the cheapest first
 
 -- The tightest tolerance of each adaptive method that still pays.
 local TOLERANCES = { dop853 = 1e-15, dopri5 = 1e-15, radau5 = 1e-11 }
--- A formula reaches round-off at a step of about this over the motion's rate. A stiff motion has rates that its smooth
--- path doesn't show.
+-- Each formula reaches round-off where its step times the motion's rate is about this. radau5 has no entry, since a
+-- stiff motion has rates that its smooth path doesn't show.
 local RESOLVING = { dop853 = 0.2, gauss6 = 0.05 }
 -- Runs this close, as a share of the motion, differ by round-off; where the scene magnifies that, by up to the second.
 local SAME, MAGNIFIED = 1e-12, 1e-8
@@ -62,35 +63,34 @@ end
 ---A run that crawls is stopped where it does so, by the pace of the preliminary run there. But that one may have
 ---stepped over a force of the user's, and then only its total is a guide.
 ---@param search tumble.Search
----@param effort number
----@param spare number steps
+---@param factor number on its steps
+---@param spare number steps besides
 ---@return number[] most_steps by each checkpoint
 ---@return number most_attempts between two
-local function budget(search, effort, spare)
+local function budget(search, factor, spare)
   local pace = not search.traits.opaque and search.trial and search.trial.steps
-  local total = spare + effort * (FEWEST_STEPS + search.start.steps)
-  local most_steps, busiest = {}, pace and 0 or math.huge
-  local function allowed(steps) return math.min(spare + effort * (FEW_STEPS + steps), total) end
+  local total, most_steps, busiest = spare + factor * (FEWEST_STEPS + search.start.steps), {}, 0
+  local function allowed(steps) return math.min(spare + factor * (FEW_STEPS + 2 * steps), total) end
   for i = 1, #search.times do
-    most_steps[i] = pace and allowed(2 * pace[i]) or total
-    if pace then busiest = math.max(busiest, pace[i] - (pace[i - 1] or 0)) end
+    most_steps[i] = pace and allowed(pace[i]) or total
+    busiest = math.max(busiest, pace and pace[i] - (pace[i - 1] or 0) or math.huge)
   end
-  return most_steps, allowed(2 * busiest)
+  return most_steps, allowed(busiest)
 end
 
 ---@param search tumble.Search
 ---@param name string
 ---@param looser number than the tightest tolerance
 ---@param longest number
----@param effort? number how many times the preliminary run's steps it may take, beyond those of the longest step
+---@param factor? number how many times the preliminary run's steps it may take, beyond those of the longest step
 ---@return tumble.Settings
-local function controlled(search, name, looser, longest, effort)
+local function controlled(search, name, looser, longest, factor)
   local problem, size = search.problem, assert(search.start).sizes
   -- Loads see a far position rounded, and no step is short enough to meet a tolerance below that.
   local tolerance = math.max(TOLERANCES[name], measure.epsilon.double * measure.relative(size.reach, size.span))
   local options = { relative = false, max_step = longest, project = search.traits.project }
-  local most_steps, attempts = budget(search, effort or math.huge, problem.duration // longest)
-  options.max_attempts = effort and attempts or MOST_ATTEMPTS + problem.duration // longest
+  local most_steps, attempts = budget(search, factor or math.huge, problem.duration // longest)
+  options.max_attempts = factor and attempts or MOST_ATTEMPTS + problem.duration // longest
   local settings = integration.adaptive(problem, name, looser * tolerance, size.span, options)
   settings.most_steps = most_steps
   return settings
@@ -107,12 +107,12 @@ local function with_control(search, longest)
   -- A loop that takes many steps is crawling past a singular pose, where equal steps do better.
   local looped = search.traits.looped
   for digits = 0, looped and 0 or 6, 2 do
-    local looser, effort = 10 ^ digits, looped and 10 or 30
+    local looser, factor = 10 ^ digits, looped and 10 or 30
     local first, second
-    first, failure = integration.trace(problem, controlled(search, name, looser, longest, effort), search.times)
+    first, failure = integration.trace(problem, controlled(search, name, looser, longest, factor), search.times)
     if first then
       second, failure =
-        integration.trace(problem, controlled(search, name, 2.5 * looser, 0.87 * longest, effort), search.times)
+        integration.trace(problem, controlled(search, name, 2.5 * looser, 0.87 * longest, factor), search.times)
     end
     if first and second then
       local function shorter(step) return controlled(search, name, looser, step) end
@@ -141,8 +141,8 @@ local function formula_for(search)
   return method.runner(spec)
 end
 
----Whether equal steps have come as close to a solution as their rounding lets them. They round at each step, where a
----controlled run carries what it drops.
+---Whether equal steps have come as close to a solution as their rounding lets them. That adds up as a random walk,
+---whereas a controlled run sums its steps with compensation.
 ---@param search tumble.Search
 ---@param trace tumble.Trace
 ---@param solution tumble.Solution
@@ -154,11 +154,11 @@ local function meets(search, trace, solution, last)
   return trace ~= solution.trace and apart(search, trace, solution.trace, last) <= math.max(bound, SAME)
 end
 
----Halves equal steps until they meet the controlled solution or one another, or gain too little.
+---Halves equal steps until they meet the controlled solution or one another, or converge too slowly to be smooth.
 ---@param search tumble.Search
 ---@param control? tumble.Solution
 ---@return tumble.Trace[] traces those that got through
----@return boolean slow whether they gained too little
+---@return boolean slow whether they converge too slowly
 ---@return tumble.Failure? failure
 local function with_equal_steps(search, control)
   local problem, runner, traces, gaps, failure = search.problem, formula_for(search), {}, {}, nil
@@ -243,19 +243,21 @@ local function find_rate(search, solution, traces)
   end
 end
 
----@param failure tumble.Failure
----@return string
-local function explained(failure) return (failure.culprit and failure.culprit .. ": " or "") .. failure.text end
-
----@param search tumble.Search
----@param longest number
----@param failure? tumble.Failure of the preliminary run
+---@param problem tumble.Request
+---@param traits tumble.Traits
+---@param times number[]
+---@param start? tumble.Preliminary if that is known
+---@param longest? number the longest step to take
 ---@return tumble.Solution
-local function solve(search, longest, failure)
-  local control
+function numerical.solve(problem, traits, times, start, longest)
+  local search = { problem = problem, traits = traits, times = times, start = start }
+  local control, failure
+  if not start then
+    search.start, failure, search.trial = preliminary(problem, traits, times)
+  end
   if search.start then
     search.span = search.start.sizes.span
-    control, failure = with_control(search, longest)
+    control, failure = with_control(search, longest or problem.duration / FEWEST_STEPS)
   end
   if failure == integration.too_slow then input.refuse("the scene has no reference: %s", integration.too_slow.text) end
   local stiff = search.start and search.start.name == "radau5"
@@ -270,7 +272,8 @@ local function solve(search, longest, failure)
     input.refuse("the scene has no reference: %s", why.message or why.text)
   end
   ---@cast solution tumble.Solution
-  solution.start, solution.trouble = search.start, failure and explained(failure) or solution.trouble
+  solution.start = search.start
+  if failure then solution.trouble = (failure.culprit and failure.culprit .. ": " or "") .. failure.text end
   find_rate(search, solution, traces)
   solution.rough = slow and not solution.rate or nil
   solution.caution = solution.rate and SMOOTH_CAUTION or ROUGH_CAUTION
@@ -283,21 +286,6 @@ local function solve(search, longest, failure)
     solution.others[#solution.others + 1] = integration.trace(search.problem, settings, search.times)
   end
   return solution
-end
-
----@param problem tumble.Request
----@param traits tumble.Traits
----@param times number[]
----@param start? tumble.Preliminary if that is known
----@param longest? number the longest step to take
----@return tumble.Solution
-function numerical.solve(problem, traits, times, start, longest)
-  local failure, trial
-  if not start then
-    start, failure, trial = preliminary(problem, traits, times)
-  end
-  local search = { problem = problem, traits = traits, times = times, start = start, trial = trial }
-  return solve(search, longest or problem.duration / FEWEST_STEPS, failure)
 end
 
 return numerical

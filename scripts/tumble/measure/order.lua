@@ -10,7 +10,6 @@ local words = require "tumble.measure.words"
 
 local order = {}
 
-local ENDINGS = { unsupported = "it can't run this scene: ", failed = "it fails at the smallest step: " }
 -- An error that has changed sign keeps a low slope for a while, but falls behind by less than this factor.
 local DIP = 3
 -- Round-off alone in this few steps shows that a method is exact on the scene.
@@ -73,7 +72,7 @@ function order.least(claim) return math.min(claim - 0.3, claim * 0.9) end
 ---@param claim? number
 ---@param study tumble.Judged
 ---@return boolean
-function order.resolves(dt, claim, study)
+local function resolves(dt, claim, study)
   local rate = study.reference.rate
   return rate ~= nil and rate * dt <= 1 and rate * study.duration * (rate * dt) ^ math.min(claim or 1, 8) <= 1
 end
@@ -86,7 +85,7 @@ function order.claim(claim) return claim == math.huge and "to be exact" or "orde
 ---@param method tumble.Compared
 ---@param study tumble.Judged
 ---@return tumble.Line? line through the finest errors that no round-off could reach
-local function blameworthy(fit, method, study)
+local function line_above_round_off(fit, method, study)
   local points = {}
   for _, point in ipairs(fit.points) do
     points[#points + 1] = point.y > noise.worst(point.run, fit.quantity, method.precision, study) and point or nil
@@ -101,7 +100,7 @@ end
 local function refutation(fits, method, study)
   local claim = method.claimed_order or 1
   for _, fit in ipairs(fits) do
-    local line, name = blameworthy(fit, method, study), words.name(fit.quantity)
+    local line, name = line_above_round_off(fit, method, study), words.name(fit.quantity)
     if line and line.finest then
       local last, third = line.points[#line.points], line.points[#line.points - 2]
       local high = math.max(line.high, line.finest.high, fit.line.slope)
@@ -109,7 +108,7 @@ local function refutation(fits, method, study)
       local behind = (line.points[1].x / last.x) ^ (claim - line.slope)
       if
         (stalls or method.claimed_order and high < order.least(claim) and behind >= DIP)
-        and order.resolves(third.x, claim, study)
+        and resolves(third.x, claim, study)
       then
         if high < -marks.falling then return ("the error in %s grows to %s as the step shrinks"):format(name, size) end
         if stalls then
@@ -139,7 +138,7 @@ end
 
 ---@param fit tumble.Fit with a line
 ---@return string
-local function unsettled(fit)
+local function why_unsettled(fit)
   local line, name = assert(fit.line), words.name(fit.quantity)
   if line.slope < marks.falling then
     local text = "the error in %s stays near %s at these steps; shorter ones would tell why"
@@ -156,10 +155,10 @@ end
 ---@param method tumble.Compared
 ---@param study tumble.Judged
 ---@return string? reason nil if there is no error but round-off
-local function lack(fits, method, study)
+local function why_no_line(fits, method, study)
   local runs, first = method.runs, marks.first_sound(method.runs, study)
   local last = runs[#runs]
-  if ENDINGS[last.status] then return ENDINGS[last.status] .. tostring(last.reason) end
+  if words.failure(last) then return words.failure(last) end
   if last.status == "diverged" then
     return "it diverges even at the smallest step: try shorter ones, or an implicit method such as radau5"
   end
@@ -193,8 +192,9 @@ local function is_sure(line) return line ~= nil and #line.points > 2 and line.lo
 ---@param method tumble.Compared
 ---@param study tumble.Judged
 local function set_orders(fits, method, study)
-  local lowest, slowest ---@type tumble.Fit?, tumble.Fit? with an order, and without one
-  local surely = math.huge
+  local lowest ---@type tumble.Fit? of those with an order
+  local slowest ---@type tumble.Fit? of those without one
+  local surely = math.huge -- the lowest order that is sure
   for _, fit in ipairs(fits) do
     if is_sure(fit.line) then surely = math.min(surely, fit.line.slope) end
   end
@@ -214,21 +214,21 @@ local function set_orders(fits, method, study)
     end
   end
   if slowest and (not lowest or slowest.line.least < order.least(lowest.line.slope)) then
-    method.reason = unsettled(slowest)
+    method.reason = why_unsettled(slowest)
   elseif lowest then
     local line = assert(lowest.line)
-    method.order, method.caveat = line.slope, not is_sure(line) and unsettled(lowest) or nil
+    method.order, method.caveat = line.slope, not is_sure(line) and why_unsettled(lowest) or nil
     -- A slope that may yet come to the claim is not given as another order.
     local claim, standing = method.claimed_order, order.standing(method)
     local highest = math.max(line.high, (line.finest or line).high)
     local may_rise = claim and standing == "below" and highest >= order.least(claim)
     if may_rise or standing == "below" and #line.points == 2 and not lowest.open then
       method.order, method.orders[lowest.quantity], method.caveat = nil, nil, nil
-      method.reason = #line.points > 2 and unsettled(lowest)
+      method.reason = #line.points > 2 and why_unsettled(lowest)
         or "only two runs are usable, at steps that may be too long"
     end
   else
-    local reason = lack(fits, method, study)
+    local reason = why_no_line(fits, method, study)
     method.reason, method.exact = reason or "the error is only round-off", not reason or nil
   end
 end
@@ -252,18 +252,18 @@ end
 ---@return string? reason
 local function other_limit(method, study)
   local limit = convergence.limit(method.runs, method.precision, study)
-  if not limit or not order.resolves(limit.step, method.claimed_order, study) then return nil end
+  if not limit or not resolves(limit.step, method.claimed_order, study) then return nil end
   method.model_error, method.own_order = limit.error, limit.order
   local text = "it settles on another motion: the error in %s stays near %s as the step shrinks, far above round-off"
   return text:format(words.name(limit.quantity), words.size(limit.error[limit.quantity]))
 end
 
 ---A method that steps through events can't tell impacts apart that fall in one step, and may then settle on another
----motion for no fault of its own. It is blamed only where Moreau's time-stepping does far better at the same step.
+---motion for no fault of its own. It is rejected only where Moreau's method does far better at the same step.
 ---@param method tumble.Compared
 ---@param study tumble.Judged
 ---@return boolean
-local function can_be_blamed(method, study)
+local function can_be_rejected(method, study)
   if not method.steps_through then return true end
   local last, control = method.runs[#method.runs], study.reference.stepping_error
   if not last.error or not control then return false end
@@ -286,10 +286,10 @@ function order.assess(method, study)
     return
   end
   local fits, trusted = order.fits(method, study), marks.trusted(study)
-  local liable = trusted and can_be_blamed(method, study)
-  local against = liable and other_limit(method, study)
+  local rejectable = trusted and can_be_rejected(method, study)
+  local against = rejectable and other_limit(method, study)
   if not against then set_orders(fits, method, study) end
-  against = against or liable and (refutation(fits, method, study) or refutation_at_start(method, study))
+  against = against or rejectable and (refutation(fits, method, study) or refutation_at_start(method, study))
   local converges = method.exact or claim and falls_as_claimed(fits, claim)
   against = against or not converges and hints.refutation(method.hints)
   if against then

@@ -7,8 +7,8 @@ local scene_traits = require "tumble.measure.traits"
 local sizes = require "tumble.measure.sizes"
 
 local TOLERANCE = 1e-8
--- Two methods advance in turns, whichever has cost less. The stiff one's evaluations count for more, since its lower
--- order makes the last digits dear.
+-- Two methods race: the one that has cost less takes the next turn. The stiff one's evaluations count for more, since
+-- its lower order makes the reference's last digits dear.
 local CANDIDATES = { { "dop853", weight = 1, handicap = 0 }, { "radau5", weight = 30, handicap = 1e5 } }
 -- A turn takes about this many evaluations, and gives up after this many attempts at a step.
 local TURN, ATTEMPTS = 2e4, 1e4
@@ -92,9 +92,9 @@ local function cheapest(problem, traits, span, times, budget)
   return nil, first_failure
 end
 
----A first guess of the sizes that is too small does no harm. One that is far too large leaves the error unchecked, and
----then the motion that was found is the next guess. Stability has bounded the steps even so, and a run that takes far
----more is chasing round-off.
+---The tolerance needs the sizes that the run is to find, so they are guessed. A guess that is too small does no harm.
+---One that is far too large leaves the error unchecked, and the run is made again with the sizes that it found. If that
+---then costs far more, it is chasing round-off.
 ---@param problem tumble.Request
 ---@param traits tumble.Traits
 ---@param times number[]

@@ -139,11 +139,11 @@ end
 
 ---@param problem tumble.Request
 ---@param effort tumble.Effort
----@param mark integer a count of steps
+---@param sample integer a count of steps
 ---@return number time
-function problems.time(problem, effort, mark)
-  if effort.dt and mark < effort.steps then return mark * effort.dt end
-  return problem.duration * (mark / effort.steps)
+function problems.time(problem, effort, sample)
+  if effort.dt and sample < effort.steps then return sample * effort.dt end
+  return problem.duration * (sample / effort.steps)
 end
 
 return problems

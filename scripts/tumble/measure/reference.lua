@@ -4,6 +4,8 @@ local integration = require "tumble.measure.integration"
 local measure = require "tumble.measure.state"
 local native = require "tumble.native"
 local numerical = require "tumble.measure.numerical"
+local problems = require "tumble.measure.problem"
+local samples = require "tumble.measure.samples"
 local scene_traits = require "tumble.measure.traits"
 local sizes = require "tumble.measure.sizes"
 local switches = require "tumble.measure.switches"
@@ -19,21 +21,19 @@ local reference = {}
 ---@field settings tumble.Settings of later passes
 ---@field times number[] of its checkpoints, from 0 to the duration
 ---@field states tumble.State[] at those
----@field early integer the first checkpoint of the fingerprint
+---@field early integer the checkpoint at which the fingerprint takes its early state
 ---@field summary tumble.Reference
 ---@field floor tumble.Amounts the same as the summary's error
----@field scale tumble.Amounts
 ---@field tick? number the longest step that divides the periods of all ticks, or else the shortest period
 ---@field jumps number[] the times of the events at which velocities may jump
 ---@field known { [number]: tumble.State, room: integer } by time, and the bytes that more may take
 ---@field outlined? true later passes are too coarse to say anything of its error
----@field strayed number the most by which a later pass has missed the last state, as a multiple of the floor
+---@field mismatch number the most by which a later pass has missed the last state, as a multiple of the floor
 ---@field finest number the shortest step of the runs that it has judged
 local Truth = {}
 Truth.__index = Truth
 
 local CHECKPOINTS, FEW, CHAIN_STEPS = 32, 4, 96
-local EPSILON, GOLDEN = measure.epsilon.double, (math.sqrt(5) - 1) / 2
 local KNOWN_BYTES = 8 << 20
 -- dop853 evaluates the loads at least this often, as a share of its step.
 local WIDEST_GAP = 0.27
@@ -42,17 +42,15 @@ local ANOTHER_MOTION = 30
 -- This share of the motion is enough to tell whether a run has lost it. A pass of more evaluations is worth sparing.
 local OUTLINE, COSTLY = 1e-4, 2e4
 
----Uneven, since even ones could all fall on the zeros of an oscillation.
 ---@param problem tumble.Request
 ---@param given? number[] to be among them; then a few more will do
 ---@return number[] times
 ---@return integer early
 local function checkpoints(problem, given)
   local early = problem.duration * (problem.early or (1 / CHECKPOINTS))
-  local wanted = { [0] = true, [early] = true, [problem.duration] = true }
-  local count = given and FEW or CHECKPOINTS
-  for i = 1, count - 1 do
-    wanted[problem.duration * (i - 0.5 + i * GOLDEN % 1) / count] = true
+  local wanted = { [0] = true, [early] = true }
+  for _, share in ipairs(samples.uneven(given and FEW or CHECKPOINTS)) do
+    wanted[problem.duration * share] = true
   end
   for _, time in ipairs(given or {}) do
     wanted[time] = true
@@ -88,8 +86,7 @@ local function common_period(world)
   for parts = 1, 100 do
     local divides = true
     for _, tick in ipairs(own.ticks) do
-      local ratio = tick.period / shortest * parts
-      divides = divides and math.abs(ratio - math.floor(ratio + 0.5)) < 1e-9 * ratio
+      divides = divides and problems.is_whole(tick.period / shortest * parts)
     end
     if divides then return shortest / parts end
   end
@@ -116,7 +113,8 @@ function Truth:error_between(first, last)
   local turned = self.times[last] * math.max(span.angular_velocity, span.velocity / span.position)
   for quantity, reach in pairs(self.reach) do
     local swing = math.min(span[quantity], reach)
-    error[quantity] = math.max(solution.caution * error[quantity], EPSILON * (4 * reach + 2 * turned * swing))
+    error[quantity] =
+      math.max(solution.caution * error[quantity], measure.epsilon.double * (4 * reach + 2 * turned * swing))
   end
   return error
 end
@@ -131,12 +129,12 @@ function Truth:adopt(solution)
     self[name] = value
   end
   for i, magnitudes in ipairs(trace.magnitudes) do
-    for _, amounts in ipairs { self.extent, self.reach, self.span, (i == 1 or i == count) and self.ends or nil } do
+    for _, amounts in ipairs { self.extent, self.reach, self.span, (i == 1 or i == count) and self.scale or nil } do
       measure.raise(amounts, magnitudes)
     end
   end
-  self.solution, self.states, self.scale, self.floor = solution, trace.states, self.ends, {}
-  self.known, self.strayed, self.finest = { room = KNOWN_BYTES }, 0, math.huge
+  self.solution, self.states, self.floor = solution, trace.states, {}
+  self.known, self.mismatch, self.finest = { room = KNOWN_BYTES }, 0, math.huge
   for i, time in ipairs(self.times) do
     self.known[time] = trace.states[i]
   end
@@ -197,8 +195,8 @@ function Truth:pass()
     if cursor and time == self.problem.duration and not self.traits.exact and not self.outlined then
       -- Other landings give other steps, so the pass that has come this far is one more sample of the error.
       local gap = measure.errors(measure.state(cursor(time)), state)
-      self.strayed = math.max(self.strayed, measure.relative(gap, self.floor))
-      if self.strayed < ANOTHER_MOTION or not self.traits.opaque then self:cover(gap) end
+      self.mismatch = math.max(self.mismatch, measure.relative(gap, self.floor))
+      if self.mismatch < ANOTHER_MOTION or not self.traits.opaque then self:cover(gap) end
     elseif not state then
       cursor = cursor or self:cursor()
       state = measure.state(cursor(time))
@@ -210,7 +208,7 @@ function Truth:pass()
 end
 
 ---What one method's runs have added to a reference, as plain data.
----@alias tumble.Findings { floor: tumble.Amounts, strayed: number, finest: number }
+---@alias tumble.Findings { floor: tumble.Amounts, mismatch: number, finest: number }
 
 ---A view for one method, so that its errors are judged the same whichever ran before it.
 ---@param apart boolean the true states that it finds are not kept for others either
@@ -223,23 +221,13 @@ end
 ---@return tumble.Findings
 function Truth:findings()
   local floor = measure.raise({}, self.floor)
-  return { floor = floor, strayed = self.strayed, finest = self.finest }
+  return { floor = floor, mismatch = self.mismatch, finest = self.finest }
 end
 
 ---@param findings tumble.Findings of a branch
 function Truth:merge(findings)
   self:cover(findings.floor)
-  self.strayed, self.finest = math.max(self.strayed, findings.strayed), math.min(self.finest, findings.finest)
-end
-
----@param times number[] ascending
----@return tumble.State[]
-function Truth:at(times)
-  local at, states = self:pass(), {}
-  for i, time in ipairs(times) do
-    states[i] = at(time)
-  end
-  return states
+  self.mismatch, self.finest = math.max(self.mismatch, findings.mismatch), math.min(self.finest, findings.finest)
 end
 
 ---A force of the user's may act so briefly that the reference steps over it. So it is run once more, evaluating the
@@ -249,12 +237,12 @@ end
 function Truth:revise(dt)
   local solution, longest = self.solution, 2 * (dt or self.finest)
   if not self.traits.opaque or not solution.shorter then return false end
-  if WIDEST_GAP * longest >= self.summary.resolution and self.strayed < ANOTHER_MOTION then return false end
+  if WIDEST_GAP * longest >= self.summary.resolution and self.mismatch < ANOTHER_MOTION then return false end
   longest = math.min(longest, solution.longest / 4)
   local scan = integration.trace(self.problem, solution.shorter(longest), self.times)
   if not scan then return false end
   local gap = integration.distance(solution.trace, scan, self:first_judged())
-  if solution.start and math.max(self.strayed, measure.relative(gap, self.floor)) >= ANOTHER_MOTION then
+  if solution.start and math.max(self.mismatch, measure.relative(gap, self.floor)) >= ANOTHER_MOTION then
     local start = { name = solution.start.name, steps = scan.world.accepted_steps }
     start.sizes = sizes.of(scan.states, self.times, self.traits)
     self:adopt(numerical.solve(self.problem, self.traits, self.times, start, longest))
@@ -289,6 +277,7 @@ function reference.make(problem, options)
   local like, solve = options.like, self.traits.exact and exact or numerical.solve
   local start = like and like.solution.start
   self:adopt(solve(problem, self.traits, self.times, start))
+  -- A far poorer reference shows that the other problem was not so similar.
   local enough = like and start and ANOTHER_MOTION * measure.relative(like.floor, like.span) or math.huge
   if measure.relative(self.floor, self.span) > enough then self:adopt(solve(problem, self.traits, self.times)) end
   if options.dt then self:foresee(options.dt) end

@@ -1,25 +1,24 @@
 -- When to sample a run, so that no period and no brief event hides its largest error.
 local input = require "tumble.base.input"
 local integration = require "tumble.measure.integration"
+local measure = require "tumble.measure.state"
 
 local samples = {}
 
-local GOLDEN = (math.sqrt(5) - 1) / 2
-
----Over the path: a run of up to this many steps is sampled after each. And along the way to an error at the end.
+---How many samples find the largest error over the path, and how many show whether a run has lost the motion.
 samples.most, samples.few = 384, 12
 
+-- Brief events get up to this many more samples in each of so many rounds.
 local EXTRA, ROUNDS = 256, 3
 
----Shares of the duration with no common period. They crowd toward both ends, since an error that grows or fades has its
----peak there, and is steep there too; a peak in between is flat.
+---Shares of the duration with no common period. Even ones could all fall on the zeros of an oscillation.
 ---@param count integer
----@param crowded boolean
+---@param crowded? boolean toward both ends, where an error that grows or fades has a steep peak; any other is flat
 ---@return number[] shares ascending, to 1
-local function uneven(count, crowded)
+function samples.uneven(count, crowded)
   local shares = {}
   for i = 1, count - 1 do
-    local u = (i - 0.5 + i * GOLDEN % 1) / count
+    local u = (i - 0.5 + i * measure.golden % 1) / count
     shares[i] = crowded and (1 - math.cos(math.pi * u)) / 2 or u
   end
   shares[count] = 1
@@ -47,7 +46,7 @@ local function with_events(truth, shares)
     if total == 0 then break end
     for i, share in ipairs(shares) do
       local from, count = shares[i - 1] or 0, math.ceil(excess[i] / math.max(12, total / EXTRA))
-      for _, part in ipairs(uneven(count + 1, false)) do
+      for _, part in ipairs(samples.uneven(count + 1)) do
         denser[#denser + 1] = part == 1 and share or from + part * (share - from)
       end
     end
@@ -56,13 +55,10 @@ local function with_events(truth, shares)
   return shares
 end
 
----@type table<tumble.Solution, number[]>
-local found = setmetatable({}, { __mode = "k" })
-
 ---@param shares number[]
 ---@param steps integer
 ---@param fewest number
----@return integer[] marks on a grid of at least `fewest` parts that runs of half and twice the steps share
+---@return integer[] samples on a grid of at least `fewest` parts that runs of half and twice the steps share
 local function on_grid(shares, steps, fewest)
   local parts, wanted = steps, {}
   while parts % 2 == 0 and parts / 2 >= fewest do
@@ -79,7 +75,7 @@ end
 ---@return integer[] samples a few, the last step among them
 function samples.sparse(steps, count)
   count = count or samples.few
-  return on_grid(uneven(count, false), steps, 4 * count)
+  return on_grid(samples.uneven(count), steps, 4 * count)
 end
 
 ---@param list integer[] ascending
@@ -107,21 +103,22 @@ end
 
 ---@param steps integer
 ---@param truth tumble.Truth
----@return integer[] marks enough to find the largest error over the path
+---@return integer[] samples enough to find the largest error over the path
 function samples.dense(steps, truth)
-  local marks, solution = {}, truth.solution
+  local solution = truth.solution
   if steps <= samples.most then
+    local every = {}
     for i = 1, steps do
-      marks[i] = i
+      every[i] = i
     end
-    return marks
+    return every
   end
-  if not found[solution] then
-    local shares = uneven(samples.most, true)
-    found[solution] = (solution.even or solution.trace.settings.step) and shares or with_events(truth, shares)
+  if not solution.shares then
+    local shares = samples.uneven(samples.most, true)
+    solution.shares = (solution.even or solution.trace.settings.step) and shares or with_events(truth, shares)
   end
   local radians = solution.even and truth.summary.rate and truth.summary.rate * truth.problem.duration or math.huge
-  return on_grid(found[solution], steps, math.max(8 * samples.most, 32 * radians))
+  return on_grid(solution.shares, steps, math.max(8 * samples.most, 32 * radians))
 end
 
 return samples

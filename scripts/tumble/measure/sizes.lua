@@ -8,13 +8,13 @@ local sizes = {}
 ---@field extent tumble.Amounts each quantity's largest magnitude
 ---@field reach tumble.Amounts the same, but for the positions of bodies that stay put, which no method rounds
 ---@field span tumble.Amounts how far any body departs from its own mean velocity and straight path; its largest spin
----@field ends tumble.Amounts the largest magnitude at the first and the last state
+---@field scale tumble.Amounts the largest magnitude at the first and the last state
 ---@field length? number the span of position; where none departs, the size of a body, or else how far one travels
 ---@field turns boolean
 ---@field bodies table<string, number>[] each body's own span of position, velocity and angular velocity; 0 for none
 
 local FIRST = { position = 1, velocity = 4, angular_velocity = 11 }
--- A span below this share of what it is set against is the round-off of something that should be zero.
+-- A span below this share of its yardstick is the round-off of something that should be zero.
 local NOTHING = 1e-6
 local ROUNDING = 16 * measure.epsilon.double
 
@@ -62,13 +62,13 @@ local function norm(body, first) return math.sqrt(body[first] ^ 2 + body[first +
 ---@param times number[]
 ---@param traits tumble.Traits
 ---@return tumble.Sizes sizes of the bodies' own quantities, with spans that may be zero
----@return number girth of the largest body that moves or turns
+---@return number body_size of the largest body that moves or turns
 ---@return number travel
 local function of_bodies(states, times, traits)
   local found =
-    { extent = measure.all(0.0), reach = measure.all(0.0), span = measure.all(0.0), ends = measure.all(0.0) }
+    { extent = measure.all(0.0), reach = measure.all(0.0), span = measure.all(0.0), scale = measure.all(0.0) }
   found.bodies = {}
-  local most, girth, furthest = 0, 0.0, 0.0
+  local most, body_size, furthest = 0, 0.0, 0.0
   for _, state in ipairs(states) do
     most = math.max(most, #state.motion // measure.body_bytes)
   end
@@ -89,19 +89,19 @@ local function of_bodies(states, times, traits)
       end
       local spins = quantity == "angular_velocity" and magnitude > 0
       found.extent[quantity] = math.max(found.extent[quantity], magnitude)
-      found.ends[quantity] = math.max(found.ends[quantity], norm(path[1], first), norm(path[#path], first))
+      found.scale[quantity] = math.max(found.scale[quantity], norm(path[1], first), norm(path[#path], first))
       if travel > 0 or quantity ~= "position" then
         found.reach[quantity] = math.max(found.reach[quantity], magnitude)
         -- A far body that only drifts with the scene departs from its line by its rounding.
         if departure < ROUNDING * magnitude then departure = 0.0 end
         own[quantity] = spins and magnitude or departure
         found.span[quantity] = math.max(found.span[quantity], own[quantity])
-        if spins or departure > 0 then girth = math.max(girth, traits.girths[i] or 0) end
+        if spins or departure > 0 then body_size = math.max(body_size, traits.body_sizes[i] or 0) end
       end
       if quantity == "position" then furthest = math.max(furthest, travel) end
     end
   end
-  return found, girth, furthest
+  return found, body_size, furthest
 end
 
 ---@param states tumble.State[]
@@ -109,16 +109,16 @@ end
 ---@param traits tumble.Traits
 ---@return tumble.Sizes
 function sizes.of(states, times, traits)
-  local found, girth, travel = of_bodies(states, times, traits)
+  local found, body_size, travel = of_bodies(states, times, traits)
   local span, duration = found.span, times[#times]
   found.turns = span.angular_velocity > NOTHING ^ 2 / duration
-  local departs = span.position > NOTHING * girth
-  found.length = departs and span.position or girth > 0 and girth or travel > 0 and travel or nil
+  local departs = span.position > NOTHING * body_size
+  found.length = departs and span.position or body_size > 0 and body_size or travel > 0 and travel or nil
   span.position = found.length or 1.0
-  if not departs then span.velocity = math.max(span.velocity, girth * span.angular_velocity) end
+  if not departs then span.velocity = math.max(span.velocity, body_size * span.angular_velocity) end
   span.velocity = math.max(span.velocity, span.position / duration)
   if span.angular_velocity < NOTHING / duration then span.angular_velocity = 1 / duration end
-  for _, amounts in ipairs { found.extent, found.reach, span, found.ends } do
+  for _, amounts in ipairs { found.extent, found.reach, span, found.scale } do
     amounts.orientation, amounts.deformation = 1.0, 1.0
     if states[1].gap then amounts.gap = math.max(1.0, span.position) end
     if states[1].penetration then amounts.penetration = found.extent.position + (found.length or 1.0) end

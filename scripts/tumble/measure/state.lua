@@ -22,6 +22,9 @@ table.move({ "gap", "penetration" }, 1, 2, #measure.any + 1, measure.any)
 ---The relative spacing of numbers.
 measure.epsilon = { double = 2 ^ -52, single = 2 ^ -23 }
 
+---Its multiples fall as evenly in the unit interval as any can, and beat with no period.
+measure.golden = (math.sqrt(5) - 1) / 2
+
 ---@class tumble.State
 ---@field motion string of all bodies; see `measure.body`
 ---@field energy number
@@ -43,11 +46,9 @@ function measure.body(state, index) return { BODY:unpack(state.motion, (index - 
 ---@param subject table
 ---@return string[]
 function measure.quantities_of(subject)
-  local names = { table.unpack(measure.quantities) }
-  names[#names + 1] = (not subject.floor or subject.floor.gap) and "gap" or nil
-  names[#names + 1] = (subject.floor and subject.floor.penetration or not subject.floor and subject.scene)
-      and "penetration"
-    or nil
+  local names, has = { table.unpack(measure.quantities) }, subject.floor or { gap = true, penetration = subject.scene }
+  names[#names + 1] = has.gap and "gap" or nil
+  names[#names + 1] = has.penetration and "penetration" or nil
   return names
 end
 
@@ -188,9 +189,8 @@ function measure.yardstick(scale, extent) return scale > 1e-3 * extent and scale
 ---@param result table
 ---@return tumble.Quantity
 function measure.shown(result)
-  for _, quantity in
-    ipairs(result.bounds and not result.bounds[result.quantity] and measure.quantities_of(result) or {})
-  do
+  if not result.bounds or result.bounds[result.quantity] then return result.quantity end
+  for _, quantity in ipairs(measure.quantities_of(result)) do
     if result.bounds[quantity] then return quantity end
   end
   return result.quantity

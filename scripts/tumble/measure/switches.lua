@@ -1,4 +1,5 @@
 -- The events of the true motion: where its velocities jump, and whether the laws of impact leave it one answer.
+local attempt = require "tumble.base.attempt"
 local events = require "tumble.model.events"
 local integration = require "tumble.measure.integration"
 local measure = require "tumble.measure.state"
@@ -12,8 +13,7 @@ local switches = {}
 
 -- A time is near a jump within this share of the duration, or a quarter of the way to the next jump if that is less.
 local NEAR = 1 / 32
-local JUMPING = { "velocity", "angular_velocity", "energy", "angular_momentum" }
--- As shares of the motion: a nudge of the start, far above the solver's tolerances, and a change that is no nudge's.
+-- As shares of the motion: a nudge of the start, far above the solver's tolerances; and a different outcome.
 local NUDGE, ANOTHER_MOTION = 1e-8, 1e-3
 
 ---The steps of the finer run by which time-stepping checks the reference, and how many times fewer the other takes.
@@ -24,8 +24,7 @@ local COARSER = 8
 ---@param truth tumble.Truth
 ---@return number[] times of the events at which velocities may jump, ascending
 local function find_jumps(truth)
-  local ok, failure = pcall(truth.trace.cursor, (1 + NEAR) * truth.problem.duration)
-  if not ok and native.failure(failure) == "interrupted" then error(failure, 0) end
+  attempt(truth.trace.cursor, (1 + NEAR) * truth.problem.duration)
   local times = {}
   for _, event in ipairs(truth.trace.world.events) do
     local jumps = event.kind == "impact" or event.kind == "when"
@@ -55,23 +54,23 @@ end
 ---Between a run's impact and the true one, its velocity is off by the whole jump, however short the step. So near a
 ---jump, an error that stands far above all earlier ones gives way to the largest of those.
 ---@param truth tumble.Truth
----@param times number[]
----@param errors tumble.Amounts[] at those
-function switches.mask(truth, times, errors)
-  local away = measure.all(0.0)
-  for i, time in ipairs(times) do
-    local near = switches.near(truth, time)
-    for _, quantity in ipairs(JUMPING) do
-      if not near then
-        away[quantity] = math.max(away[quantity], errors[i][quantity])
-      elseif errors[i][quantity] > noise.margin * math.max(away[quantity], truth.floor[quantity]) then
-        errors[i][quantity] = away[quantity]
-      end
+---@return (fun(time: number, quantity: string, error: number): number)? mask for ascending times; none without jumps
+function switches.mask(truth)
+  local away, now, near = { velocity = 0.0, angular_velocity = 0.0, energy = 0.0, angular_momentum = 0.0 }, nil, false
+  if not truth.jumps[1] then return nil end
+  return function(time, quantity, error)
+    local before = away[quantity]
+    if not before then return error end
+    if time ~= now then
+      now, near = time, switches.near(truth, time)
     end
+    if near then return error > noise.margin * math.max(before, truth.floor[quantity]) and before or error end
+    away[quantity] = math.max(before, error)
+    return error
   end
 end
 
----Moreau's time-stepping locates no event and keeps no modes, so it checks the reference by another road.
+---Moreau's time-stepping locates no event and keeps no modes, so it checks the reference independently.
 ---@param truth tumble.Truth
 ---@return number? error of the finer run, as a share of the motion; no less than the coarser one's makes likely
 ---@return tumble.Amounts? elsewhere its distance from the reference, if it settles on another motion

@@ -21,7 +21,7 @@ local scene_traits = {}
 ---@field switching boolean it has guards, limits, dry friction, motors that saturate or contacts: it may have events
 ---@field project? true it has joints, which the reference is to stay on
 ---@field looped boolean they close a loop, which may have singular poses
----@field girths number[] the size of each body, from its inertia; of a particle, the length of its longest rod, or 0
+---@field body_sizes number[] of each body, from its inertia; of a particle, the length of its longest rod, or 0
 ---@field rigid boolean some body is no particle
 ---@field gravity number its strength
 
@@ -88,20 +88,20 @@ local function has_loop(world)
 end
 
 ---@param world tumble.World
----@return number[] girths
+---@return number[] body_sizes
 ---@return boolean rigid
-local function girths_of(world)
-  local rods, girths, rigid = {}, {}, false
+local function sizes_of_bodies(world)
+  local rods, body_sizes, rigid = {}, {}, false
   for _, joint in ipairs(world.joints) do
     for _, body in ipairs { joint.a, joint.b } do
       rods[body] = math.max(rods[body] or 0, (joint.at - joint.b_at):norm())
     end
   end
   for i, body in ipairs(world.bodies) do
-    girths[i] = body.particle and (rods[body] or 0) or math.sqrt(body.inertia:trace() / body.mass)
+    body_sizes[i] = body.particle and (rods[body] or 0) or math.sqrt(body.inertia:trace() / body.mass)
     rigid = rigid or not body.particle
   end
-  return girths, rigid
+  return body_sizes, rigid
 end
 
 ---@param problem tumble.Request
@@ -114,7 +114,7 @@ function scene_traits.of(problem)
   local formula = method.runner(problem.gyroscopic == false and { "rk4_quat", gyroscopic = false } or records[1].name)
   local world = method.world(problem, formula)
   local traits = { method = formula, exact = false, formula = formula, loads = world.loads }
-  traits.gravity, traits.girths, traits.rigid = world.gravity:norm(), girths_of(world)
+  traits.gravity, traits.body_sizes, traits.rigid = world.gravity:norm(), sizes_of_bodies(world)
   traits.opaque, traits.project, traits.looped = is_opaque(world), measure.jointed(world) or nil, has_loop(world)
   traits.switching = may_switch(world)
   local free = traits.loads ~= "general" and not traits.switching and problem.gyroscopic ~= false

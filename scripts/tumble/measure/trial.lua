@@ -12,7 +12,7 @@ local trial = {}
 -- A run of less than the first many seconds is timed again, as often as fits in the second, and the fastest counts.
 local SHORT_RUN, TIMING_SECONDS, MOST_TIMINGS = 0.02, 0.005, 7
 local SERIES_POINTS = 64
--- Doubles round off this share of a motion only where the reference has lost it too.
+-- Round-off in doubles reaches this share of a motion only where the reference has lost the motion too.
 local LARGE = 1e-3
 -- The grid of the samples of a run that chooses its own steps.
 local ADAPTIVE_GRID = 1 << 30
@@ -32,8 +32,8 @@ end
 ---@class tumble.Watch
 ---@field times number[]
 ---@field errors tumble.Amounts[]
----@field kept integer[] a few of the samples, away from jumps...
----@field states table<integer, tumble.State> ...and the run's states at those, and at the last
+---@field kept integer[] a few of the samples, away from jumps
+---@field states table<integer, tumble.State> of the run, at the kept samples and at the last
 
 ---@param problem tumble.Request
 ---@param runner tumble.Runner
@@ -44,7 +44,7 @@ end
 ---@return tumble.Watch
 local function watch(problem, runner, effort, wanted, truth)
   local seen, at, stride = { times = {}, errors = {}, kept = {}, states = {} }, truth:pass(), #wanted // samples.few
-  local on_the_way, count = needs_path(problem, truth), 0
+  local on_the_way, mask, count = needs_path(problem, truth), switches.mask(truth), 0
   local run = runner:follow(problem, effort, wanted, function(world, sample)
     local state, time = measure.state(world), problems.time(problem, effort, sample)
     count = count + 1
@@ -53,11 +53,15 @@ local function watch(problem, runner, effort, wanted, truth)
       seen.states[sample] = state
     end
     if count < #wanted and not on_the_way then return true end
+    local errors = measure.errors(state, at(time))
+    if not measure.finite(errors) then return false end
+    for quantity, error in pairs(errors) do
+      errors[quantity] = mask and mask(time, quantity, error) or error
+    end
     table.insert(seen.times, time)
-    table.insert(seen.errors, measure.errors(state, at(time)))
-    return measure.finite(seen.errors[#seen.errors])
+    table.insert(seen.errors, errors)
+    return true
   end)
-  if truth.jumps[1] and run.status == "ok" then switches.mask(truth, seen.times, seen.errors) end
   return run, seen
 end
 
@@ -127,7 +131,7 @@ end
 ---@param quantity tumble.Motion
 ---@param method tumble.Compared
 ---@return boolean
-local function is_foretold(run, quantity, method)
+local function is_own(run, quantity, method)
   local error, last, round_off = run.error[quantity], method.runs[#method.runs], math.huge
   if last and last.error and not last.tolerance and last.steps <= run.steps then
     local falls = (last.steps / run.steps) ^ order.least(method.claimed_order or 1)
@@ -152,8 +156,8 @@ local function noise_may_matter(run, precision, truth, method)
     local error = run.error[quantity]
     local share = error / noise.margin
     -- At a kink errors fall by fits and starts, and the reference's is no rounding.
-    local foretold = method and is_foretold(run, quantity, method) or truth.summary.rough and double
-    local own = foretold and share > noise.floor(run, quantity, precision, judged)
+    local shown = method and is_own(run, quantity, method) or truth.summary.rough and double
+    local own = shown and share > noise.floor(run, quantity, precision, judged)
       or double and error > LARGE * truth.span[quantity]
     if not own and share > truth.floor[quantity] and share < noise.worst(run, quantity, precision, judged) then
       return true

@@ -87,7 +87,7 @@ return {
       "cases",
       "over",
     },
-    -- What a build is held to must not hang on which methods were quick.
+    -- A build must be held to the same methods each time, whichever are quick.
     adjust = function(fields, args)
       if args.baseline or args.expect and args.expect[1] then fields.methods = fields.methods or "all" end
     end,

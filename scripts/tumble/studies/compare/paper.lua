@@ -4,10 +4,20 @@ local marks = require("tumble.render.document").marks
 local number = require "tumble.base.number"
 local words = require "tumble.measure.words"
 
+local paper = {}
+
 -- So many methods fit across a page.
 local ACROSS = 3
 local NOTE = "An order is that between a step and the one above it: the logarithm of the ratio of their errors, over "
   .. "that of the ratio of the steps."
+
+---@param run tumble.Run
+---@param quantity tumble.Quantity
+---@return tumble.Cell cell its error with its mark, or how it failed
+function paper.error(run, quantity)
+  if not run.error then return run.status end
+  return { run.error[quantity] and run.error[quantity] + 0.0 or false, mark = marks[(run.marks or {})[quantity]] }
+end
 
 ---@param run? tumble.Run
 ---@param quantity tumble.Quantity
@@ -26,10 +36,8 @@ local function cells_of(method, quantity)
     if not run.tolerance and run.status ~= "unsupported" then
       local error, earlier = sound_error(run, quantity), sound_error(before, quantity)
       local order = before and error and earlier and math.log(earlier / error, before.dt / run.dt)
-      local value = run.error and run.error[quantity]
-      local shown = run.error and { value and value + 0.0 or false, mark = marks[(run.marks or {})[quantity]] }
-      cells[run.steps], before =
-        { shown or run.status, order and number.format("%.2f", order):gsub("^%-0%.00$", "0.00") or false }, run
+      local shown = order and number.format("%.2f", order):gsub("^%-0%.00$", "0.00")
+      cells[run.steps], before = { paper.error(run, quantity), shown or false }, run
     end
   end
   return cells
@@ -63,7 +71,7 @@ end
 ---@param result tumble.Comparison
 ---@param quantity tumble.Quantity
 ---@return tumble.Table[] tables of the methods that ran at fixed steps
-return function(result, quantity)
+function paper.tables(result, quantity)
   local columns, tables = {}, {}
   for _, method in ipairs(result.methods) do
     local cells = cells_of(method, quantity)
@@ -77,3 +85,5 @@ return function(result, quantity)
   end
   return tables
 end
+
+return paper

@@ -58,8 +58,8 @@ local function measure_method(problem, runner, truth, result, sensible, report)
     report(method)
     return run
   end
-  ---A method that doesn't agree at once gets more measurements: how far its runs are from one another, and before
-  ---it is blamed the round-off of the last, which a method or a pose can magnify past any estimate.
+  ---A method that doesn't agree at once gets more measurements: first how far its runs are from one another. Then, if
+  ---its claim would be rejected, the round-off of the last runs, which a method or a pose can magnify greatly.
   local function assess()
     order.assess(method, result)
     method.hints = hints.of_runs(runner, truth, method)

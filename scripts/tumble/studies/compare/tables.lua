@@ -1,7 +1,6 @@
 -- The tables of a comparison: a grid of errors in the terminal, and the orders, the table of convergence and the runs
 -- elsewhere.
 local input = require "tumble.base.input"
-local marks = require("tumble.render.document").marks
 local measure = require "tumble.measure.state"
 local number = require "tumble.base.number"
 local paper = require "tumble.studies.compare.paper"
@@ -9,14 +8,6 @@ local views = require "tumble.studies.views"
 local words = require "tumble.measure.words"
 
 local STEPS_ACROSS = 8
-
----@param run tumble.Run
----@param quantity tumble.Quantity
----@return tumble.Cell
-local function error_of(run, quantity)
-  if not run.error then return run.status end
-  return { run.error[quantity] and run.error[quantity] + 0.0 or false, mark = marks[(run.marks or {})[quantity]] }
-end
 
 ---@param order? number
 ---@return tumble.Cell
@@ -86,7 +77,7 @@ local function grids(result, quantity)
           row[i] = ""
         end
         if column then
-          row[column] = error_of(run, quantity)
+          row[column] = paper.error(run, quantity)
           ran = ran or run.status ~= "unsupported"
         end
       end
@@ -161,7 +152,7 @@ local function runs(result, quantity, adaptive_only)
     local label = words.timed(method)
     for _, run in ipairs(method.runs) do
       if run.status ~= "unsupported" and (run.tolerance or not adaptive_only) then
-        local error, work = error_of(run, quantity), run.evaluations or false
+        local error, work = paper.error(run, quantity), run.evaluations or false
         table.insert(rows, { label, run.dt + 0.0, run.steps, error, work, run.seconds or false, run.tolerance })
         head[7], label = head[7] or run.tolerance and "tolerance", ""
       end
@@ -216,7 +207,7 @@ return function(result, quantity, format)
     return tables
   end
   local of_orders, remarks = orders(result)
-  tables = { of_orders, remarks, model_errors(result), table.unpack(paper(result, quantity)) }
+  tables = { of_orders, remarks, model_errors(result), table.unpack(paper.tables(result, quantity)) }
   table.insert(tables, runs(result, quantity, format == "tex"))
   return tables
 end

@@ -1,6 +1,7 @@
 -- What a comparison comes to, in a few sentences.
 local hints = require "tumble.measure.hints"
 local marks = require "tumble.measure.marks"
+local noise = require "tumble.measure.noise"
 local number = require "tumble.base.number"
 local order = require "tumble.measure.order"
 local words = require "tumble.measure.words"
@@ -102,55 +103,50 @@ local function tolerances(result, say, quantity)
   end
 end
 
----Names the most accurate method at the longest step at which the most methods follow the motion.
+---@param result tumble.Comparison
+---@return table<string, tumble.Run> runs by label, at the longest step at which the most methods follow the motion
+---@return number? dt nil unless two do
+local function common_runs(result)
+  local by_steps, chosen = {}, { runs = {}, count = 1, dt = math.huge }
+  for _, method in ipairs(marks.trusted(result) and result.methods or {}) do
+    for i = marks.first_sound(method.runs, result), #method.runs do
+      local run = method.runs[i]
+      if run.error and not run.tolerance then
+        local group = by_steps[run.steps] or { runs = {}, count = 0, dt = run.dt }
+        by_steps[run.steps], group.runs[method.label], group.count = group, run, group.count + 1
+        if group.count > chosen.count or group.count == chosen.count and group.dt > chosen.dt then chosen = group end
+      end
+    end
+  end
+  return chosen.runs, chosen.count > 1 and chosen.dt or nil
+end
+
+---Names the most accurate method and the least, at one step.
 ---@param result tumble.Comparison
 ---@param say fun(format: string, ...: any)
 ---@param quantity tumble.Quantity
 local function accuracy(result, say, quantity)
-  local by_steps, chosen = {}, { runs = {} }
-  for _, method in ipairs(marks.trusted(result) and result.methods or {}) do
-    local first = marks.first_sound(method.runs, result)
-    for i, run in ipairs(method.runs) do
-      if i >= first and run.error and not run.tolerance then
-        local group = by_steps[run.steps] or { dt = run.dt, runs = {} }
-        by_steps[run.steps] = group
-        table.insert(group.runs, { label = method.label, error = run.error[quantity] })
-        group.means_something = group.means_something or run.marks[quantity] ~= "floor"
-        if #group.runs > #chosen.runs or #group.runs == #chosen.runs and group.dt > chosen.dt then chosen = group end
-      end
-    end
-  end
-  if #chosen.runs < 2 or not chosen.means_something then return end
-  local least, most = math.huge, chosen.runs[1]
-  for _, entry in ipairs(chosen.runs) do
-    least, most = math.min(least, entry.error), entry.error > most.error and entry or most
+  local runs, dt = common_runs(result)
+  local least, worst = math.huge, nil
+  for _, method in ipairs(result.methods) do
+    local error = runs[method.label] and runs[method.label].error[quantity]
+    least = math.min(least, error or math.huge)
+    if error and (not worst or error > runs[worst].error[quantity]) then worst = method.label end
   end
   -- Errors within the floor can't be told apart.
-  local tie, best = math.max(1.01 * least, 10 * result.floor[quantity]), {}
-  for _, entry in ipairs(chosen.runs) do
-    best[#best + 1] = entry.error <= tie and entry.label or nil
-  end
-  if #best == #chosen.runs then return end
-  local from = (tie > 1.01 * least and "under %s" or "%s"):format(words.size(tie > 1.01 * least and tie or least))
-  local sentence = "At a step of %s the %s runs from %s (%s) to %s (%s)."
-  say(
-    sentence,
-    words.rough(chosen.dt),
-    words.name(quantity) .. " error",
-    from,
-    words.listed(best),
-    words.size(most.error),
-    most.label
-  )
-  local compared, left_out = {}, {}
-  for _, entry in ipairs(chosen.runs) do
-    compared[entry.label] = true
-  end
+  local tie, best, left_out = math.max(1.01 * least, noise.margin * result.floor[quantity]), {}, {}
+  if not dt or runs[worst].error[quantity] <= tie or runs[worst].marks[quantity] == "floor" then return end
   for _, method in ipairs(result.methods) do
-    for _, run in ipairs(not compared[method.label] and method.runs or {}) do
-      left_out[#left_out + 1] = run.dt == chosen.dt and run.status ~= "unsupported" and method.label or nil
+    local compared = runs[method.label]
+    best[#best + 1] = compared and compared.error[quantity] <= tie and method.label or nil
+    for _, run in ipairs(compared and {} or method.runs) do
+      left_out[#left_out + 1] = run.dt == dt and run.status ~= "unsupported" and method.label or nil
     end
   end
+  local from = tie > 1.01 * least and "under " .. words.size(tie) or words.size(least)
+  local most = words.size(runs[worst].error[quantity])
+  local sentence = "At a step of %s the %s error runs from %s (%s) to %s (%s)."
+  say(sentence, words.rough(dt), words.name(quantity), from, words.listed(best), most, worst)
   if #left_out > 0 then say("That leaves out %s, which lost the motion at that step.", words.listed(left_out)) end
 end
 

@@ -1,6 +1,6 @@
 -- The errors of one log. Those of the motion are taken at every row, and the others at some of its times.
 local input = require "tumble.base.input"
-local jump_mask = require "tumble.studies.verify.jump_mask"
+local switches = require "tumble.measure.switches"
 local measure = require "tumble.measure.state"
 local motion = require "tumble.runners.log.motion"
 local native = require "tumble.native"
@@ -20,7 +20,7 @@ local FIRST = { position = 1, velocity = 4, angular_velocity = 11 }
 ---@return string[]
 local function totals_of(reading, logged)
   local truth, names, rigid = reading.truth, {}, reading.truth.traits.rigid
-  for i = 1, #truth.traits.girths do
+  for i = 1, #truth.traits.body_sizes do
     if reading.log.joints or not reading.log.items[i] then return names end
   end
   local moves = truth.extent.velocity * truth.problem.duration > 1e-5 * truth.span.position
@@ -143,11 +143,10 @@ return function(reading)
     position, velocity, orientation, angular_velocity, others = 0.0, 0.0, 0.0, 0.0, {}
   end
 
-  local mask = truth.jumps[1] and jump_mask(truth)
+  local mask = switches.mask(truth)
   local walker = {} ---@type table<string, function>
   function walker.frame(time, number, motions)
     if log.clock.doubt > 1e-14 * time then note_rates(rates, before, motions, time - (now or time)) end
-    if mask then mask:move_to(time) end
     local its_part = -(-time * parts // 1)
     local begins = its_part ~= part
     if begins and part then end_part() end
@@ -157,7 +156,7 @@ return function(reading)
   function walker.row(own, true_motion, item)
     local x, v, q, w = distance(own, true_motion)
     if mask then
-      v, w = mask:judged("velocity", v), mask:judged("angular_velocity", w)
+      v, w = mask(now, "velocity", v), mask(now, "angular_velocity", w)
     end
     if by_joint then
       by_joint[item] = measure.raise(by_joint[item] or {}, { joint_value = x + q, joint_rate = v + w })
@@ -182,7 +181,7 @@ return function(reading)
     if not world then return end
     local errors = measure.errors(measure.state(world), measure.state(frame.world))
     for _, name in ipairs(totals) do
-      measure.raise(others, { [name] = mask and mask:judged(name, errors[name]) or errors[name] })
+      measure.raise(others, { [name] = mask and mask(now, name, errors[name]) or errors[name] })
     end
   end
 
