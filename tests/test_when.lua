@@ -119,6 +119,18 @@ T["test a guard that never crosses changes no bit"] = function()
   lu.assertEquals(run(true), run(false))
 end
 
+T["test a controller makes a distant guard cost no more tries"] = function()
+  local world = tumble.world {}
+  local wheel = world:add { mass = 1, inertia = { 1, 1, 1 }, body_rates = { 0, 0, 1 } }
+  local hinge = world:add_joint(tumble.joint.hinge { a = wheel })
+  world:every(0.01, function(t) hinge.effort = t end)
+  world:when(function() return 100 - hinge.value end, error)
+  world:step(0.01)
+  local first = world.evaluations
+  world:step(0.01, 50)
+  lu.assertEquals(world.evaluations - first, 4 * 50)
+end
+
 -- Released level with its pivot, a bob pulls on its string with 3 m g cos(angle from below).
 T["test a guard can read a reaction, and its handler cut the string"] = function()
   local world = tumble.world { integrator = "dop853:tolerance=1e-12", gravity = { 0, 0, -1 } }

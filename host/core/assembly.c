@@ -3,7 +3,7 @@
 #include "core/joints.h"
 #include "core/memory.h"
 
-/* The bodies and joints of the mechanisms met so far, by their places in the world, one mechanism after another. */
+/* The bodies and joints of the mechanisms visited so far, by their places in the world, one mechanism after another. */
 typedef struct {
   tb_world *world;
   const tb_target *targets; /* in order of place */
@@ -32,26 +32,26 @@ static bool make_room(gathering *g) {
   return grown;
 }
 
-static bool meet(gathering *g, uint32_t body) {
-  if (body == TB_THE_WORLD || g->world->now.bodies[body].met) return true;
+static bool visit(gathering *g, uint32_t body) {
+  if (body == TB_THE_WORLD || g->world->now.bodies[body].visited) return true;
   if (!make_room(g)) return false;
-  g->world->now.bodies[body].met = true;
+  g->world->now.bodies[body].visited = true;
   g->bodies[g->body_count++] = body;
   return true;
 }
 
-/* Appends the mechanism of a body that has not been met, with all that gears couple to it. Each joint is listed from
- * its end a. */
+/* Appends the mechanism of a body that has not been visited, with all that gears couple to it. Each joint is listed
+ * from its end a. */
 static bool gather(gathering *g, uint32_t body) {
   const tb_world *world = g->world;
   size_t next = g->body_count;
-  for (bool room = meet(g, body); room; next++) {
+  for (bool room = visit(g, body); room; next++) {
     if (next == g->body_count) return true;
     TB_JOINTS_OF (world, &world->now.bodies[g->bodies[next]], joint) {
       const tb_joint_record *leader = tb_leader_of(joint);
-      if (leader) room = room && meet(g, leader->constraint.body[0]);
-      TB_FOLLOWERS_OF (joint, follower) room = room && meet(g, follower->constraint.body[0]);
-      room = room && meet(g, joint->constraint.body[0]) && meet(g, joint->constraint.body[1]) && make_room(g);
+      if (leader) room = room && visit(g, leader->constraint.body[0]);
+      TB_FOLLOWERS_OF (joint, follower) room = room && visit(g, follower->constraint.body[0]);
+      room = room && visit(g, joint->constraint.body[0]) && visit(g, joint->constraint.body[1]) && make_room(g);
       if (room && joint->constraint.body[0] == g->bodies[next])
         g->joints[g->count++] = (uint32_t)(joint - world->now.joints);
     }
@@ -137,11 +137,11 @@ int tb_assemble(tb_world *world, tb_target *targets, size_t count) {
   int status = TB_OK;
   for (size_t k = 0; k < (count ? count : world->now.joint_count) && status == TB_OK; k++) {
     const tb_joint_record *joint = &world->now.joints[count ? targets[k].place : k];
-    if (!joint->removed && !world->now.bodies[joint->constraint.body[0]].met)
+    if (!joint->removed && !world->now.bodies[joint->constraint.body[0]].visited)
       status = pose_mechanism(&g, joint->constraint.body[0]);
   }
   if (status == TB_OK) commit(&g);
-  for (size_t k = 0; k < g.body_count; k++) world->now.bodies[g.bodies[k]].met = false;
+  for (size_t k = 0; k < g.body_count; k++) world->now.bodies[g.bodies[k]].visited = false;
   free(g.bodies);
   free(g.joints);
   free(g.posed);

@@ -10,7 +10,7 @@ typedef struct {
   uint32_t slot;
   uint32_t first_joint; /* 1 + the place of its newest joint; 0 if it has none */
   bool particle, pivoted, removed;
-  bool met; /* by a search that is under way */
+  bool visited; /* by a search that is under way */
   double mass;
   tb_vec diagonal, products; /* of the tensor about the centre, in the user's axes; products are yz, zx, xy */
   tb_vec center, pivot;      /* points on the body */

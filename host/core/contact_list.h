@@ -1,5 +1,4 @@
-/* The pairs of shapes that a world's contacts declare. Each pair has a fixed number of points, and each point a mode.
- */
+/* The pairs of shapes that a world's contacts declare. A pair has a fixed number of points, each with a mode. */
 #ifndef CORE_CONTACT_LIST_H
 #define CORE_CONTACT_LIST_H
 

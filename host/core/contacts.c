@@ -33,21 +33,16 @@ void tb_compact_contacts(tb_world *world) {
       tb_append_pair(list, list->pairs[k], list->modes + list->pairs[k].first_mode);
 }
 
-static void note_change(tb_world *world) {
-  world->packed = false;
-  tb_note_change(world);
-}
-
 void tb_remove_contact(tb_world *world, uint64_t serial) {
   TB_PAIRS_OF (world, serial, pair) pair->removed = true;
-  note_change(world);
+  tb_note_rebuild(world);
 }
 
 void tb_set_contact_law(tb_world *world, uint64_t serial, const tb_contact_law *law) {
   TB_PAIRS_OF (world, serial, pair) {
     if (pair->law == law) continue;
     pair->law = law;
-    note_change(world);
+    tb_note_rebuild(world);
   }
 }
 
@@ -212,6 +207,6 @@ int tb_add_contact(tb_world *world, const tb_pair_record *pairs, size_t count) {
     if (check_overlap(world, &pairs[k], "") != TB_OK) return TB_FAILED;
   if (!tb_reserve_pairs(list, count, points)) return TB_NO_MEMORY;
   for (size_t k = 0; k < count; k++) tb_append_pair(list, pairs[k], NULL);
-  note_change(world);
+  tb_note_rebuild(world);
   return TB_OK;
 }

@@ -127,9 +127,8 @@ int tb_attach_joint(tb_world *world, tb_joint_record *joint, const tb_joint *kin
 }
 
 static void note_change(tb_world *world) {
-  world->packed = false;
   world->now.stale_joints = true;
-  tb_note_change(world);
+  tb_note_rebuild(world);
 }
 
 static double value_of(const tb_world *world, const tb_joint_record *joint) {
@@ -224,11 +223,10 @@ static uint32_t traits_of(const tb_joint_state *state) {
 
 void tb_set_joint_number(tb_world *world, tb_joint_record *joint, double *number, double value) {
   const uint32_t traits = traits_of(&joint->state);
-  const bool changes = *number != value;
+  if (*number == value) return;
   *number = value;
-  if (!changes) return;
   if (traits_of(&joint->state) != traits) world->packed = false;
-  tb_note_change(world);
+  tb_end_history(world);
   if (number != &joint->constraint.armature) return;
   joint->state.flags |= TB_STALE_SELECTION;
   note_change(world);

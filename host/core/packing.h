@@ -1,5 +1,4 @@
-/* The passes of tb_pack: terms.c lists the terms, islands.c gives each body its slot, and terms.c lays the terms out.
- */
+/* The passes of tb_pack: list the forces' terms, give each body its slot, and lay out the terms and the contacts. */
 #ifndef CORE_PACKING_H
 #define CORE_PACKING_H
 

@@ -17,7 +17,6 @@ static const double BATCH_WORK = 1 << 20, CHUNK_WORK = 1 << 24, THREADED_WORK = 
 
 static double longest_chunk(const tb_world *world) {
   const tb_layout *layout = &world->layout;
-  if (world->script_forces || world->method.scripted) return 1;
   if (layout->batch_count == 0) return INFINITY;
   const double fair = CHUNK_WORK / layout->cost + SHORTEST_CHUNK, most = BATCH_WORK / layout->largest_cost + 1;
   return (fmin(fair, most) - 1) / (double)world->method.substeps + 1;
@@ -95,7 +94,7 @@ static int run_chunk(tb_world *world, int64_t steps) {
 }
 
 /* Runs only the batches with joints, for no steps or to project them. */
-static int tend_joints(tb_world *world, int64_t what) {
+static int run_joints(tb_world *world, int64_t what) {
   const tb_layout *layout = &world->layout;
   const size_t stride = world->now.state.stride;
   if (!tb_reserve_workspaces(world, 1)) return TB_NO_MEMORY;
@@ -117,7 +116,7 @@ static int tend_joints(tb_world *world, int64_t what) {
 int tb_project_world(tb_world *world) {
   if (tb_pack(world) != TB_OK) return TB_NO_MEMORY;
   tb_note_change(world);
-  return tend_joints(world, TB_TO_PROJECT);
+  return run_joints(world, TB_TO_PROJECT);
 }
 
 /* One run gives all of a batch's reactions. They are kept, unless a script's forces might change unseen. */
@@ -163,7 +162,7 @@ static int prepare(tb_world *world) {
 
 int tb_settle_world(tb_world *world) {
   const int status = prepare(world);
-  return status == TB_OK && world->now.stale_joints ? tend_joints(world, 0) : status;
+  return status == TB_OK && world->now.stale_joints ? run_joints(world, 0) : status;
 }
 
 /* A change to the world ends a method's history. A warm start is only a guess, and stays. */
@@ -216,7 +215,7 @@ int tb_step_world(tb_world *world, double h, int64_t *steps, const tb_scripts *s
     const double to_tick = next.tick - now.epoch, reach = to_tick + next.slack;
     double length = left <= reach ? left : to_tick;
     int64_t count = 1;
-    if (!cut && length == h && !next.guarded && *steps > 1)
+    if (!cut && length == h && !next.guarded && *steps > 1 && !tb_calls_scripts(world))
       count = (int64_t)fmin(fmin(reach / fabs(h), (double)*steps), fmin((double)longest, longest_chunk(world)));
 
     if (length != 0 && next.guarded)

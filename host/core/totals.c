@@ -83,10 +83,10 @@ int tb_find_totals(tb_world *world, tb_totals *totals) {
     double rows[TB_JOINT_ROWS];
     tb_read_joint(world, joint, rows);
     const double *value = rows + TB_VALUE;
-    const tb_joint_energy principal =
+    const tb_joint_energy stored =
         world->solver->energy(&joint->constraint, &joint->state, value[TB_G], value[TB_BIAS]);
-    add(&energy.all, principal.kinetic);
-    add_potential(&energy, principal.potential);
+    add(&energy.all, stored.kinetic);
+    add_potential(&energy, stored.potential);
   }
   if (world->now.contacts.count) add_potential(&energy, tb_contact_potential(world));
   *totals = (tb_totals){(double)energy.all.total, (double)energy.all.terms,   (double)energy.potential.total,

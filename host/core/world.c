@@ -107,9 +107,8 @@ static bool make_room(tb_contents *now) {
 }
 
 static void note_change(tb_world *world) {
-  world->packed = false;
   world->now.regrouped = true;
-  tb_note_change(world);
+  tb_note_rebuild(world);
 }
 
 int tb_add_body(tb_world *world, const tb_body_record *record) {

@@ -48,7 +48,7 @@ typedef struct {
   bool stale_joints; /* some joint's state has flags to be answered */
   tb_contacts contacts;
   bool stale_modes; /* a script may have changed which constraints hold, slide or are open */
-  bool assigned;    /* a script has changed the state or its laws since the last piece that guards watched */
+  bool assigned;    /* a script has changed the state since the last piece that guards watched */
   tb_event_log events;
   uint32_t attitude;
   const tb_integrator *memory_owner; /* whose memory follows the attitude; NULL once that is stale */
@@ -129,6 +129,9 @@ int tb_set_method(tb_world *world, const tb_method *method);
 /* Takes over a list from malloc. Arguments stay the caller's, and must last until the next list. */
 void tb_set_forces(tb_world *world, tb_applied *forces, size_t count);
 
+/* Whether its steps call Lua, for forces or for the method. */
+static inline bool tb_calls_scripts(const tb_world *world) { return world->script_forces || world->method.scripted; }
+
 /* Clears the method's memory before the next step. */
 static inline void tb_end_history(tb_world *world) {
   world->now.memory_owner = NULL;
@@ -137,9 +140,16 @@ static inline void tb_end_history(tb_world *world) {
   world->reactions_of = NULL;
 }
 
+/* After a script has assigned a state, so that the motion may jump. */
 static inline void tb_note_change(tb_world *world) {
   tb_end_history(world);
   world->now.assigned = true;
+}
+
+/* After a change that needs a new layout. */
+static inline void tb_note_rebuild(tb_world *world) {
+  world->packed = false;
+  tb_note_change(world);
 }
 
 static inline void tb_set_clock(tb_world *world, tb_clock clock) {

@@ -1,6 +1,5 @@
 /* A body's handle: what scripts read from it, and the loads and impulses that they put on it. */
 #include "core/joints.h"
-#include "lua/body_state.h"
 #include "lua/handles.h"
 #include "lua/module.h"
 

@@ -1,11 +1,9 @@
 /* world:add, and assignments to a body's state. Both read and check everything before they change anything. */
-#include "lua/body_state.h"
 #include "core/contacts.h"
 #include "core/joints.h"
 #include "lua/params.h"
 
-/* What rounding may leave out of the plane, as a share of the whole; and the largest state that leaves room to turn it.
- */
+/* What rounding may leave out of the plane, as a share of the whole; and the largest number that can be rotated. */
 static const double OUT_OF_PLANE = 1e-12, LARGEST = 1e300;
 
 enum {
@@ -222,6 +220,7 @@ int tb_add_method(lua_State *L) {
   return add_body(L, (tb_virtual_inertia){0});
 }
 
+/* native.add_link(world, fields, mass, moment): world:add with a virtual inertia, for a link that lacks a real one. */
 int tb_add_link(lua_State *L) {
   const tb_virtual_inertia virtual_inertia = {luaL_checknumber(L, 3), luaL_checknumber(L, 4)};
   return add_body(L, virtual_inertia);

@@ -3,26 +3,22 @@
 #include "core/step.h"
 #include "lua/module.h"
 #include "lua/param_views.h"
-#include "lua/shape.h"
 #include "lua/step.h"
 
-/* A tb_contact_law, whose user value is the anchors of its arguments. */
+/* A tb_contact_law, from tb_new_instance. */
 static const tb_class law_class = {.name = "law", .value = true};
 
 /* native.contact_law(code, fields): the law, and the fields as it has read them. */
 static int make_law(lua_State *L) {
   lua_settop(L, 2);
   const tb_contact *kind = &tb_code_at(L, 1)->contact;
-  tb_contact_law *law = tb_new(L, &law_class, sizeof *law + tb_count_params(kind->params) * sizeof(tb_value), 1);
+  tb_contact_law *law = tb_new_instance(L, &law_class, sizeof *law, 2, kind->name, kind->params, &(tb_reading){0});
   law->kind = *kind;
-  lua_newtable(L);
-  tb_read_params(L, 2, TB_CALL(kind->name), kind->params, law->args, &(tb_reading){.anchors = 4});
   if (kind->coefficients) kind->coefficients(law->args, &law->restitution, &law->friction);
   if (!(law->restitution >= 0 && law->restitution <= 1 && law->friction >= 0 && law->friction < INFINITY))
     tb_refuse(L, TB_CALL(kind->name), "its restitution must come to between 0 and 1, and its friction to zero or more");
   tb_push_arguments(L, kind->params, law->args, 4);
-  lua_insert(L, 4);
-  lua_setiuservalue(L, 3, 1);
+  lua_remove(L, 4);
   return 2;
 }
 
@@ -164,8 +160,7 @@ static void push_point(lua_State *L, const tb_pair_record *pair, tb_vec origin, 
   }
 }
 
-/* Pushing a point may run a finaliser that changes the world, so each pair is copied, and the next found by its place.
- */
+/* Pushing a point may run a finaliser that changes the world, so pairs are copied, and followed by their places. */
 static int points(lua_State *L) {
   const tb_world *world = world_at(L, 1, TB_MAY_READ, "read it");
   const tb_contacts *list = &world->now.contacts;

@@ -3,7 +3,7 @@
  * A kind declares only TB_DRIVE_PARAMS, and the host adds the rest to every kind that has a value. Where a kind has a
  * parameter of its own under one of those names, the name means the kind's. */
 #include "lua/joint.h"
-#include "lua/params.h"
+#include "lua/param_views.h"
 
 typedef struct {
   tb_param param; /* an infinite default is no bound, which scripts see as nil */
@@ -33,7 +33,7 @@ static const setting settings[TB_SETTINGS] = {
      STATE(max_effort)},
     {{"ratio", TB_NUMBER, 0, "of its rate to that of the joint that it follows", 1}, CONSTRAINT(ratio)},
 };
-static const tb_param follows = {"follows", .help = "the joint to which a gear couples it"};
+static const tb_param follows = {"follows", TB_JOINT_HANDLE, 0, "the joint to which a gear couples it"};
 
 static double *number_of(tb_joint_record *joint, const setting *s) { return (double *)((char *)joint + s->offset); }
 
@@ -55,34 +55,18 @@ static size_t list_added(const tb_joint *kind, tb_param *added) {
 }
 
 void tb_push_drive_params(lua_State *L, const tb_joint *kind) {
-  tb_param added[TB_SETTINGS + 1];
-  const size_t count = list_added(kind, added);
-  lua_newtable(L);
-  for (size_t k = 0; k < count; k++) {
-    lua_newtable(L);
-    lua_pushstring(L, added[k].name);
-    lua_setfield(L, -2, "name");
-    lua_pushstring(L, added[k].name == follows.name ? "joint" : "number");
-    lua_setfield(L, -2, "type");
-    lua_pushstring(L, added[k].help);
-    lua_setfield(L, -2, "help");
-    if (added[k].name != follows.name && isfinite(added[k].preset)) {
-      lua_pushnumber(L, added[k].preset);
-      lua_setfield(L, -2, "default");
-    }
-    lua_rawseti(L, -2, (lua_Integer)k + 1);
-  }
+  tb_param added[TB_SETTINGS + 2] = {0};
+  list_added(kind, added);
+  tb_push_params(L, added);
 }
 
 /* ---- Checks ---- */
 
-static double read_setting(lua_State *L, int index, const tb_name *name, const tb_param *param) {
-  const bool infinite = lua_type(L, index) == LUA_TNUMBER && lua_tonumber(L, index) == param->preset;
-  if (isinf(param->preset) && (infinite || lua_isnil(L, index))) return param->preset;
-  const double number = tb_to_number(L, index, name);
-  if (param->flags & TB_NONNEGATIVE && number < 0) tb_must_be(L, index, name, "zero or more");
-  if (param->flags & TB_RANGE && (number < 0 || number > 1)) tb_must_be(L, index, name, "from 0 to 1");
-  return number;
+/* Of the value on top of the stack. */
+static double read_setting(lua_State *L, const tb_name *name, const tb_param *param) {
+  const bool infinite = lua_type(L, -1) == LUA_TNUMBER && lua_tonumber(L, -1) == param->preset;
+  if (isinf(param->preset) && (infinite || lua_isnil(L, -1))) return param->preset;
+  return tb_check_bounds(L, name, param, tb_to_number(L, -1, name));
 }
 
 static void check_limits(lua_State *L, const tb_name *name, double lower, double upper) {
@@ -133,7 +117,7 @@ tb_drive tb_read_drive(lua_State *L, int fields, const tb_joint *kind) {
   for (size_t k = 0; k < TB_SETTINGS; k++) {
     const tb_param *param = &settings[k].param;
     const bool given = lua_getfield(L, k < DECLARED ? -1 : -2, param->name) != LUA_TNIL && tb_has_value(kind);
-    drive.numbers[k] = given ? read_setting(L, -1, TB_KEY(call, param->name), param) : param->preset;
+    drive.numbers[k] = given ? read_setting(L, TB_KEY(call, param->name), param) : param->preset;
     lua_pop(L, 1);
   }
   if (lua_getfield(L, -2, follows.name) != LUA_TNIL)
@@ -206,7 +190,8 @@ int tb_get_leader(lua_State *L) {
 int tb_set_setting(lua_State *L) {
   const setting *s = named_setting(L);
   const tb_name *name = TB_CALL(s->param.name);
-  const double number = read_setting(L, 3, TB_KEY(NULL, s->param.name), &s->param);
+  lua_settop(L, 3);
+  const double number = read_setting(L, TB_KEY(NULL, s->param.name), &s->param);
   const tb_located_joint j = tb_locate_joint(L, 2);
   tb_check_driven(L, j.joint, name, acts(s, number));
   if (is_kinds_own(j.joint, s))

@@ -8,18 +8,14 @@
 static int make(lua_State *L) {
   lua_settop(L, 2);
   const tb_force *law = &tb_code_at(L, 1)->force;
-  tb_lua_force *force = tb_new(L, &tb_force_class, sizeof *force + tb_count_params(law->params) * sizeof(tb_value), 2);
-  lua_pushvalue(L, 1);
-  lua_setiuservalue(L, 3, TB_CODE);
-  lua_newtable(L);
-  tb_reading reading = {.anchors = 4};
-  tb_read_params(L, 2, TB_CALL(law->name), law->params, force->args, &reading);
+  tb_reading reading = {0};
+  tb_lua_force *force = tb_new_instance(L, &tb_force_class, sizeof *force, 2, law->name, law->params, &reading);
   char message[TB_MESSAGE] = "";
   if (law->check) tb_check_status(L, law->check(force->args, message), TB_CALL(law->name), message);
   if (reading.ends == 0 && !(law->flags & TB_EVERY_BODY)) tb_refuse(L, TB_CALL(law->name), "give it a body to act on");
   force->applied = (tb_applied){law, force->args, reading.ends};
   memcpy(force->applied.serials, reading.serials, sizeof reading.serials);
-  lua_setiuservalue(L, 3, TB_ANCHORS);
+  lua_pop(L, 1);
   return 1;
 }
 

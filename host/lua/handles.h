@@ -27,7 +27,7 @@ typedef union {
 
 static inline const tb_code *tb_code_at(lua_State *L, int index) { return tb_check(L, index, &tb_code_class, NULL); }
 
-/* The next three have two user values: the anchors of their arguments, and their code. */
+/* The next three come from tb_new_instance. Their user values are the anchors of their arguments, and their code. */
 enum { TB_ANCHORS = 1, TB_CODE };
 
 typedef struct {
@@ -116,5 +116,14 @@ static inline void tb_account_for_bodies(lua_State *L, size_t count) { lua_gc(L,
 
 /* The same handle each time, for the world at index 1. */
 void tb_push_body(lua_State *L, uint64_t serial);
+
+/* body_state.c: world:add, native.add_link, and the assignment of a body's state. */
+int tb_add_method(lua_State *L);
+int tb_add_link(lua_State *L);
+int tb_assign_state(lua_State *L);
+
+/* shape.c. Fills all but the placement, or refuses a shape that cannot touch. The ellipsoids last as long as the shape.
+ * Only the first call for a shape allocates. */
+void tb_to_collider(lua_State *L, int index, const tb_name *call, tb_collider *collider);
 
 #endif

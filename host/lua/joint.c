@@ -99,9 +99,8 @@ static int renew(lua_State *L) {
   const tb_located_joint j = tb_locate_joint(L, lua_gettop(L) - 1);
   tb_check_status(L, tb_attach_joint(j.world, j.joint, kind, args), TB_CALL(kind->name), j.world->message);
   j.world->solver = solver;
-  j.world->packed = false;
   j.world->now.stale_joints = true;
-  tb_note_change(j.world);
+  tb_note_rebuild(j.world);
   return 0;
 }
 

@@ -1,7 +1,7 @@
 /* An integrator with its options. */
 #include "lua/module.h"
 #include "lua/params.h"
-#include "lua/scripted.h"
+#include "lua/step.h"
 
 const tb_class tb_method_class = {.name = "method"};
 
@@ -22,12 +22,9 @@ static int make(lua_State *L) {
   method.integrator = code ? &code->integrator : &tb_scripted_integrators[luaL_checkoption(L, 1, NULL, attitudes)];
   const tb_param *params = method.engine ? method.engine->params : method.integrator->params;
 
-  tb_lua_method *made = tb_new(L, &tb_method_class, sizeof *made + tb_count_params(params) * sizeof(tb_value), 2);
-  lua_pushvalue(L, 1);
-  lua_setiuservalue(L, 9, TB_CODE);
-  lua_newtable(L);
-  tb_read_params(L, 3, TB_CALL(luaL_checkstring(L, 2)), params, made->options, &(tb_reading){.anchors = 10});
-  lua_setiuservalue(L, 9, TB_ANCHORS);
+  tb_lua_method *made =
+      tb_new_instance(L, &tb_method_class, sizeof *made, 3, luaL_checkstring(L, 2), params, &(tb_reading){0});
+  lua_pop(L, 1);
   for (size_t k = 0; params && params[k].name; k++) {
     if (params[k].type == TB_BOOLEAN && strcmp(params[k].name, "gyroscopic") == 0)
       method.gyroscopic = made->options[k].number != 0;

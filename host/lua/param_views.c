@@ -15,6 +15,7 @@ static const char *const type_names[] = {
     [TB_BODY] = "body",
     [TB_SHAPE] = "shape",
     [TB_RECORDS] = "records",
+    [TB_JOINT_HANDLE] = "joint",
 };
 
 static bool has_default_choice(const tb_param *param) {
@@ -94,7 +95,7 @@ static void describe(lua_State *L, const tb_param *param) {
   tb_set_text(L, "type", type_names[param->type]);
   tb_set_text(L, "help", param->help);
   tb_set_flag(L, "required", (param->flags & TB_REQUIRED) != 0);
-  const bool forbidden = param->flags & TB_POSITIVE && param->preset <= 0;
+  const bool forbidden = (param->flags & TB_POSITIVE && param->preset <= 0) || isinf(param->preset);
   if (param->type <= TB_CHOICE && !(param->flags & TB_REQUIRED) && !forbidden) {
     push_value(L, param, &(tb_value){.number = param->preset}, 0);
     lua_setfield(L, -2, "default");

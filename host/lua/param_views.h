@@ -4,6 +4,9 @@
 
 #include "lua/params.h"
 
+/* The type of a parameter that only the host declares. */
+enum { TB_JOINT_HANDLE = TB_RECORDS + 1 };
+
 /* What is wrong with a table that a plugin brings, or NULL. */
 const char *tb_fault_in_params(const tb_param *params, int bodies_allowed);
 

@@ -42,11 +42,14 @@ static void *allocate(lua_State *L, const tb_reading *reading, size_t bytes) {
 
 /* The functions below read the value on top of the stack, and leave it there. */
 
-static double bounded(lua_State *L, const tb_name *name, const tb_param *param, double number) {
+double tb_check_bounds(lua_State *L, const tb_name *name, const tb_param *param, double number) {
   if (param->flags & TB_POSITIVE && number <= 0) tb_must_be(L, -1, name, "positive");
   if (param->flags & TB_NONNEGATIVE && number < 0) tb_must_be(L, -1, name, "zero or more");
-  if (param->flags & TB_RANGE && (number < param->low || number > param->high))
-    tb_refuse(L, name, "must be from %f to %f, got %s", param->low, param->high, tb_show(L, -1));
+  if (param->flags & TB_RANGE && (number < param->low || number > param->high)) {
+    tb_push_numbers(L, "from ", &param->low, 1, " to ");
+    tb_push_numbers(L, lua_tostring(L, -1), &param->high, 1, "");
+    tb_must_be(L, -3, name, lua_tostring(L, -1));
+  }
   return number;
 }
 
@@ -67,7 +70,7 @@ static double read_choice(lua_State *L, const tb_name *name, const char *const *
 
 static void read_vector(lua_State *L, const tb_name *name, const tb_param *param, uint32_t flags, double out[3]) {
   tb_store(out, tb_to_vec(L, -1, name, flags));
-  for (int k = 0; k < 3; k++) bounded(L, name, param, out[k]);
+  for (int k = 0; k < 3; k++) tb_check_bounds(L, name, param, out[k]);
 }
 
 /* Three numbers may be written as any vector, and so may a point in the plane. */
@@ -76,15 +79,15 @@ static void read_numbers(lua_State *L, const tb_name *name, const tb_param *para
   if (count == 2 && tb_list_length(L, -1) < 0 && !lua_isnumber(L, -1)) {
     const tb_vec a = tb_to_vec(L, -1, name, TB_FLAT);
     if (a.z != 0) tb_must_be(L, -1, name, "two numbers");
-    out[0] = bounded(L, name, param, a.x);
-    out[1] = bounded(L, name, param, a.y);
+    out[0] = tb_check_bounds(L, name, param, a.x);
+    out[1] = tb_check_bounds(L, name, param, a.y);
     return;
   }
   if (tb_list_length(L, -1) != (lua_Integer)count)
     tb_refuse(L, name, "must be a list of %d numbers, got %s", (int)count, tb_show(L, -1));
   for (lua_Integer k = 1; k <= (lua_Integer)count; k++, lua_pop(L, 1)) {
     lua_rawgeti(L, -1, k);
-    out[k - 1] = bounded(L, TB_ITEM(name, k), param, tb_to_number(L, -1, TB_ITEM(name, k)));
+    out[k - 1] = tb_check_bounds(L, TB_ITEM(name, k), param, tb_to_number(L, -1, TB_ITEM(name, k)));
   }
 }
 
@@ -147,7 +150,7 @@ static void read_value(lua_State *L, const tb_name *name, const tb_param *param,
   switch (param->type) {
   case TB_NUMBER:
   case TB_INTEGER:
-    value->number = bounded(L, name, param, tb_to_number(L, -1, name));
+    value->number = tb_check_bounds(L, name, param, tb_to_number(L, -1, name));
     if (param->type == TB_INTEGER && value->number != floor(value->number)) tb_must_be(L, -1, name, "a whole number");
     break;
   case TB_BOOLEAN:
@@ -164,7 +167,8 @@ static void read_value(lua_State *L, const tb_name *name, const tb_param *param,
     break;
   case TB_VECTOR:
     if (param->preset != 0 && lua_type(L, -1) == LUA_TNUMBER)
-      value->vector[0] = value->vector[1] = value->vector[2] = bounded(L, name, param, tb_to_number(L, -1, name));
+      value->vector[0] = value->vector[1] = value->vector[2] =
+          tb_check_bounds(L, name, param, tb_to_number(L, -1, name));
     else
       read_vector(L, name, param, planar ? TB_FLAT | param->flags : param->flags & TB_FLAT, value->vector);
     break;
@@ -204,4 +208,17 @@ void tb_read_params(lua_State *L, int index, const tb_name *name, const tb_param
     for (size_t k = 0; params && params[k].name; k++)
       if ((params[k].type == TB_BODY) == bodies)
         read_field(L, index, TB_KEY(name, params[k].name), &params[k], &values[k], reading);
+}
+
+void *tb_new_instance(lua_State *L, const tb_class *class, size_t size, int fields, const char *name,
+                      const tb_param *params, tb_reading *reading) {
+  char *object = tb_new(L, class, size + tb_count_params(params) * sizeof(tb_value), 2);
+  lua_pushvalue(L, 1);
+  lua_setiuservalue(L, -2, TB_CODE);
+  lua_newtable(L);
+  lua_setiuservalue(L, -2, TB_ANCHORS);
+  lua_getiuservalue(L, -1, TB_ANCHORS);
+  reading->anchors = lua_gettop(L);
+  tb_read_params(L, fields, TB_CALL(name), params, (tb_value *)(object + size), reading);
+  return object;
 }

@@ -23,6 +23,14 @@ void tb_check_fields(lua_State *L, int index, const tb_name *name, const tb_para
 void tb_read_params(lua_State *L, int index, const tb_name *name, const tb_param *params, tb_value *values,
                     tb_reading *reading);
 
+/* Pushes an object of `size` bytes that ends with the arguments read from `fields`, and then their anchors. The value
+ * at index 1 is its code. */
+void *tb_new_instance(lua_State *L, const tb_class *class, size_t size, int fields, const char *name,
+                      const tb_param *params, tb_reading *reading);
+
+/* Refuses a number that the parameter's flags forbid. The value that it came from is on top of the stack. */
+double tb_check_bounds(lua_State *L, const tb_name *name, const tb_param *param, double number);
+
 /* Pushes a list of the strings before the NULL. */
 void tb_push_choices(lua_State *L, const char *const *choices);
 

@@ -1,5 +1,4 @@
-/* tumble.quat. A quaternion keeps its length, so that methods in Lua can add and scale them; as a turn it is made unit.
- */
+/* tumble.quat. It keeps its length, so that methods in Lua can add and scale it; as a rotation it is made unit. */
 #include "lua/module.h"
 #include "lua/values.h"
 

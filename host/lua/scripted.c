@@ -1,10 +1,7 @@
 /* A method written in Lua, as an integrator. It sees the whole world, in the user's axes and in the order of
  * world.bodies. As in the scalar interface, a pivoted body shows the pivot's position and the tensor about it. */
-#include "lua/scripted.h"
-
 #include <tumble/user_axes.h>
 
-#include "lua/handles.h"
 #include "lua/step.h"
 
 typedef struct tb_scripted_step {
@@ -94,9 +91,12 @@ static int accelerate(lua_State *L) {
   lua_State *stepper = world->L;
   world->L = L;
   tb_evaluate(c, t, step->u);
-  if (world->raised) tb_push_in_step(world, "error");
   world->L = stepper;
-  if (world->raised) return lua_error(L);
+  if (world->raised) {
+    lua_rawgetp(L, LUA_REGISTRYINDEX, world);
+    lua_getfield(L, -1, "error");
+    return lua_error(L);
+  }
   tb_check_status(L, c->status, NULL, c->job->message);
   lua_createtable(L, (int)c->n, 0);
   EACH (i) {

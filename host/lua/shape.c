@@ -1,6 +1,4 @@
 /* Shapes: a plugin measures one when it is made, and is asked later for its surface, or for its ellipsoids. */
-#include "lua/shape.h"
-
 #include "core/memory.h"
 #include "lua/module.h"
 #include "lua/param_views.h"
@@ -96,12 +94,8 @@ static void check_measures(lua_State *L, const tb_solid *solid, const tb_name *c
 static int make(lua_State *L) {
   lua_settop(L, 2);
   const tb_shape *kind = &tb_code_at(L, 1)->shape;
-  tb_lua_shape *shape = tb_new(L, &tb_shape_class, sizeof *shape + tb_count_params(kind->params) * sizeof(tb_value), 2);
-  lua_pushvalue(L, 1);
-  lua_setiuservalue(L, 3, TB_CODE);
-  lua_newtable(L);
-  tb_reading reading = {.anchors = 4};
-  tb_read_params(L, 2, TB_CALL(kind->name), kind->params, shape->args, &reading);
+  tb_reading reading = {0};
+  tb_lua_shape *shape = tb_new_instance(L, &tb_shape_class, sizeof *shape, 2, kind->name, kind->params, &reading);
 
   char message[TB_MESSAGE] = "";
   shape->solid = (tb_solid){.size = sizeof(tb_solid),
@@ -121,7 +115,7 @@ static int make(lua_State *L) {
   shape->solid.message = NULL;
   tb_check_status(L, status, TB_CALL(kind->name), message);
   check_measures(L, &shape->solid, TB_CALL(kind->name));
-  lua_setiuservalue(L, 3, TB_ANCHORS);
+  lua_pop(L, 1);
   return 1;
 }
 

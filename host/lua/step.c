@@ -13,12 +13,6 @@ bool tb_was_interrupted(const tb_world *core) {
 }
 
 /* While scripts take part in a step, the registry has the world's table under the world's address. */
-void tb_push_in_step(tb_lua_world *world, const char *key) {
-  lua_rawgetp(world->L, LUA_REGISTRYINDEX, world);
-  lua_getfield(world->L, -1, key);
-  lua_remove(world->L, -2);
-}
-
 int tb_call_in_step(tb_lua_world *world, int arguments) {
   lua_State *L = world->L;
   if (lua_pcall(L, arguments, 0, 0) == LUA_OK) return TB_OK;
@@ -35,9 +29,11 @@ int tb_call_in_step(tb_lua_world *world, int arguments) {
 
 int tb_run_script_forces(tb_world *core, double t) {
   tb_lua_world *world = (tb_lua_world *)core;
-  tb_push_in_step(world, "apply");
+  lua_rawgetp(world->L, LUA_REGISTRYINDEX, world);
+  lua_getfield(world->L, -1, "apply");
   lua_pushnumber(world->L, t);
   const int status = tb_call_in_step(world, 1);
+  lua_pop(world->L, 1);
   world->hides_velocity = false;
   return status;
 }
@@ -68,11 +64,9 @@ static noreturn void report(lua_State *L, tb_lua_world *world, int status, const
   tb_raise(L, TB_CALL(call), failure);
 }
 
-static bool runs_scripts(const tb_world *core) { return core->script_forces || core->method.scripted; }
-
 inline tb_access tb_enter_core(lua_State *L, tb_lua_world *world) {
   const tb_world *core = &world->core;
-  if (runs_scripts(core)) {
+  if (tb_calls_scripts(core)) {
     lua_getiuservalue(L, 1, 1);
     tb_set_flag(L, "error", false); /* so that storing an error needs no memory */
     if (core->now.memory_owner != core->method.integrator) tb_set_flag(L, "memory", false);
@@ -90,7 +84,7 @@ inline tb_access tb_enter_core(lua_State *L, tb_lua_world *world) {
 
 inline void tb_leave_core(lua_State *L, tb_lua_world *world, tb_access before, int status, const char *call) {
   world->access = before;
-  if (runs_scripts(&world->core)) {
+  if (tb_calls_scripts(&world->core)) {
     lua_pushnil(L);
     lua_rawsetp(L, LUA_REGISTRYINDEX, world);
   }

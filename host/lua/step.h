@@ -17,7 +17,8 @@ void tb_leave_core(lua_State *L, tb_lua_world *world, tb_access before, int stat
 /* Calls the function on the stack of the step under way, and keeps its error for the end of that step. */
 int tb_call_in_step(tb_lua_world *world, int arguments);
 
-/* Pushes a field of the table of a world that is being stepped. */
-void tb_push_in_step(tb_lua_world *world, const char *key);
+/* scripted.c: methods written in Lua, by the attitude that they hold, and their tb_method.script_memory. */
+extern const tb_integrator tb_scripted_integrators[2];
+int tb_script_memory(tb_world *core, tb_memory_action action);
 
 #endif

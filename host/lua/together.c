@@ -6,7 +6,7 @@
 
 static bool is_unscripted(const tb_lua_world *world) {
   return world->core.interrupted && world->access == TB_MAY_STEP && !world->stale && !world->ticking &&
-         !world->core.script_forces && !world->core.method.scripted;
+         !tb_calls_scripts(&world->core);
 }
 
 /* native.unscripted(world): how many bodies it has, unless its steps call Lua. */

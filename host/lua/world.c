@@ -2,7 +2,6 @@
 #include "core/contacts.h"
 #include "core/joints.h"
 #include "core/pack.h"
-#include "lua/body_state.h"
 #include "lua/handles.h"
 #include "lua/module.h"
 #include "lua/step.h"
@@ -48,8 +47,7 @@ static int set_gravity(lua_State *L) {
   const tb_name *name = TB_KEY(NULL, "gravity");
   core->gravity = tb_to_vec(L, 3, name, core->planar ? TB_FLAT : 0);
   if (core->planar) core->gravity.z = 0;
-  core->packed = false;
-  tb_note_change(core);
+  tb_note_rebuild(core);
   return 0;
 }
 

@@ -337,7 +337,7 @@ local function suspects_of(piece, length)
     local guard, first, last = list[i], list.values[i], values[i]
     local is_suspect = true
     if guard.side == "zero" then
-      first, is_suspect = nil, last > guard.band or last < guard.floor
+      is_suspect = last > guard.band or last < guard.floor
     elseif guard.rate and not piece.assigned then
       local foretold = guard.sign * guard.rate * length
       local change, miss, size = abs(foretold), abs(last - first - foretold), abs(first + last)
@@ -345,7 +345,7 @@ local function suspects_of(piece, length)
     end
     if is_suspect then
       suspects = suspects or {}
-      suspects[#suspects + 1] = { i = i, first = first, last = last, tries = { 0 } }
+      suspects[#suspects + 1] = { i = i, first = guard.side ~= "zero" and first or nil, last = last, tries = { 0 } }
     end
   end
   return suspects
