@@ -64,8 +64,7 @@ TB_INLINE tb_vec point_velocity(const double *data, const tb_motion *end, int e)
 }
 
 /* The force on a is pull * d. Points that meet define no line, but are about to part along their relative velocity, so
- * that takes the place of d. Otherwise a damped oscillator that starts at its anchor would cost every method its order.
- */
+ * that takes the place of d. Otherwise a damped oscillator that starts at its anchor would lower every order. */
 TB_INLINE void act(bool damped, const double *data, const tb_motion *end, tb_load *load) {
   tb_vec d = separation(data, end);
   const tb_real distance = tb_sqrt(tb_dot(d, d)), inverse = 1 / tb_select(distance == 0, INFINITY, distance);

@@ -93,9 +93,7 @@ typedef struct {
 
 /* Its speed is the highest so far, or after an Euler step of h. Its extent is speed^2 / acceleration, which is a
  * swing's amplitude or an orbit's radius, wherever the origin is. Neither asks for an error below the rounding of the
- * time, or of a pose of the size `length`: a body at rest under loads that cancel would have its noise followed to the
- * tolerance.
- */
+ * time, or of a pose of the size `length`: a body at rest under loads that cancel would have its noise resolved. */
 TB_INLINE motion_size size_of_motion(double *peaks, tb_vec velocity, tb_vec acceleration, tb_real length, tb_real h,
                                      double time, double tolerance) {
   const tb_real v = tb_largest(velocity), a = tb_largest(acceleration);

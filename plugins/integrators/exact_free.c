@@ -111,8 +111,7 @@ TB_INLINE tb_quat tumble(frame f, tb_real Gh, tb_vec *direction) {
   if (tb_any(tb_abs(j) > 0))
     third = tb_fma(2 * j, integrals_at((jacobi){.sn = TB_REAL(1), .dn = k.complement}, nu).third, third);
   const tb_real D = third / (3 * B * A3), phases = phase(first_form, end, B, n) - phase(first_form, start, B, n0);
-  /* The separatrix has no period. By u = K it is within 1e-120 of the middle axis, and spins about that from then on.
-   */
+  /* The separatrix has no period. By u = K it is within 1e-120 of the middle axis, and then spins about that. */
   const tb_real moving = tb_select((f.delta == 0) & (tb_abs(u) > K), (within - before.u) / rate, Gh);
   const tb_real spin = moving / tb_select(first_form, f.I1, f.I3) + (Gh - moving) / f.I2;
   const tb_real psi = spin + tb_select(first_form, -D - j * TB_PI, D) + phases;

@@ -60,17 +60,18 @@ static void solve_from(newton *s, tb_mask *lanes, double share, double t, double
   for (size_t i = 0; i < c->n; i++) {
     steps[i] = TB_REAL(h);
     s->iteration[i].has_jacobian = (tb_mask){0};
-    for (size_t j = i; j < s->matrix.method->stages * c->n; j += c->n)
-      for (size_t e = 0; e < ENTRIES; e++)
-        ENTRY(&k[j], e) = tb_select(lanes[i], share > 0 ? share * ENTRY(&k[j], e) : TB_REAL(0), ENTRY(&k[j], e));
+    for (size_t j = i; j < s->matrix.method->stages * c->n; j += c->n) {
+      tb_state guess = {0};
+      if (share > 0) tb_weigh(&(tb_context){.attitude = TB_QUATERNION}, &guess, share, &k[j]);
+      copy_where(lanes[i], &k[j], &guess);
+    }
   }
   solve_stages(s, lanes, t, h, steps, y, k);
   for (size_t i = 0; i < c->n; i++) lanes[i] &= tb_not(s->iteration[i].failed);
 }
 
 /* The start of a step may be too far from its stages for Newton's method, as when an impact has flung a light link that
- * its damper stops at once. Such an island goes by continuation: it solves for ever longer steps, each from the last.
- */
+ * its damper stops at once. Such an island goes by continuation: it solves ever longer steps, each from the last. */
 TB_OUTLINE int solve_by_newton(tb_context context, const tableau *method, const implicit_equation *own,
                                const tb_mask *lanes, double t, double h, const tb_state *y, tb_state *k) {
   enum { RUNGS = 12 }; /* each is four times as long as the last */

@@ -1,10 +1,12 @@
 /* For implicit methods that end each step on the joints themselves: g = 0, which makes their equations of index 3.
  *
- * The unknowns are accelerations k. From them follow the end of the step, which moves by `reach` for each unit of k,
+ * The unknowns are accelerations k. From them follow the end of the step, which moves by s for each unit of k,
  * and the accelerations f that the loads would give without the joints. Then k = f + W J^T lambda, where g = 0 at the
  * end. One step of Newton's method on lambda gives the better
  *
- *   k + d + W J^T lambda,   with d = f - k and J (d + W J^T lambda) + g / reach = 0. */
+ *   k + d + W J^T lambda,   with d = f - k and J (d + W J^T lambda) + g / s = 0.
+ *
+ * Below, s is the `sensitivity`. */
 #ifndef INDEX3_H
 #define INDEX3_H
 

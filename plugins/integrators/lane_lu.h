@@ -1,5 +1,4 @@
-/* Gaussian elimination with partial pivoting, on a small matrix in each lane. Zeros that all lanes share cost little.
- */
+/* Gaussian elimination with partial pivoting, on a small matrix in each lane. Zeros in all lanes are skipped. */
 #ifndef LANE_LU_H
 #define LANE_LU_H
 

@@ -74,7 +74,7 @@ TB_INLINE tb_real displacement(tb_real radius, tb_real h, tb_parts change) {
 }
 
 /* The loads may round positions to a length that no state shows, as a spring does whose end rests at the origin. So an
- * iteration that drags on assumes at least `hidden`. */
+ * iteration that goes on for long assumes at least the length `hidden`. */
 static void find_lengths(newton *s, const tb_real *h, const tb_state *y, int number) {
   tb_context *c = &s->context;
   const tb_real assumed = TB_REAL(number > 10 ? 1 : DBL_MIN / DBL_EPSILON);

@@ -20,7 +20,7 @@ static const tb_param options[] = {
 
 /* A constraint that touches rebounds by Newton's law. One that has lifted off a little may close its distance. */
 TB_INLINE void examine_all(tb_job *job, double h, const constraints *all) {
-  EACH_JOINT(all, j) examine_joint(job, (size_t)(j - all->joints), j);
+  EACH_JOINT (all, j) examine_joint(job, (size_t)(j - all->joints), j);
   EACH_BOUND (all, b) {
     *b = (bound){0};
     const double rate = examine_bound(job, (size_t)(b - all->bounds), b);
@@ -32,7 +32,7 @@ TB_INLINE void examine_all(tb_job *job, double h, const constraints *all) {
  * and a lag of more than 1 / erp steps makes a gap ring up. So s is 1 - erp; engines use a constant near 0.85. */
 TB_INLINE void warm_start(const tb_value *option, double h, const constraints *all) {
   const double share = option[WARM_START].number ? 1 - option[ERP].number : 0;
-  EACH_JOINT(all, j) {
+  EACH_JOINT (all, j) {
     for (size_t r = 0; r < j->count; r++) {
       j->reaction[r] *= j->mass[r] > 0 ? share : 0;
       apply_impulse(&j->row[r], h * j->reaction[r], all->u[j->body[0]], all->u[j->body[1]]);
@@ -48,7 +48,7 @@ TB_OUTLINE void solve_velocities(tb_job *job, double h, const constraints *all) 
   examine_all(job, h, all);
   warm_start(option, h, all);
   for (int sweep = 0; sweep < (int)option[ITERATIONS].number; sweep++) {
-    EACH_JOINT(all, j) {
+    EACH_JOINT (all, j) {
       double impulse[TB_MOST_EQUATIONS];
       relax_joint(j, closing, all->u, impulse);
       for (size_t r = 0; r < j->count; r++) j->reaction[r] += impulse[r] * per_time;
@@ -74,7 +74,7 @@ TB_OUTLINE bool solve_overlaps(const tb_value *option, double h, const constrain
     if (b->distance >= 0) b->least_rate = fmin(b->least_rate, 0);
   }
   for (int sweep = 0; overlaps && sweep < (int)option[ITERATIONS].number; sweep++) {
-    EACH_JOINT(all, j) relax_joint(j, 0, push, (double[TB_MOST_EQUATIONS]){0});
+    EACH_JOINT (all, j) relax_joint(j, 0, push, (double[TB_MOST_EQUATIONS]){0});
     EACH_BOUND (all, b) relax_normal(b, push);
   }
   return overlaps;

@@ -33,8 +33,7 @@ static bool open_klu(klu *k) {
   k->free_numeric = dlsym(k->library, "klu_free_numeric");
   __typeof__(klu_defaults) *defaults = dlsym(k->library, "klu_defaults");
   defaults(&k->common);
-  /* Pivots stay on the diagonal unless they are tiny, where they fill in least. Newton's method mends what that costs.
-   */
+  /* Pivots stay on the diagonal unless they are tiny, where they fill in least. Newton's iteration mends the loss. */
   k->common.btf = 0;
   k->common.tol = 1e-6;
   return true;
@@ -74,7 +73,11 @@ static inline void add_entry(sparse *m, size_t row, double value) {
 
 static inline void end_column(sparse *m) { m->starts[++m->columns] = m->count; }
 
-static void free_sparse(sparse *m) { free(m->starts), free(m->rows), free(m->values); }
+static void free_sparse(sparse *m) {
+  free(m->starts);
+  free(m->rows);
+  free(m->values);
+}
 
 typedef struct {
   klu_symbolic *order;

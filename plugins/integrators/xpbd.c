@@ -93,8 +93,8 @@ TB_OUTLINE void solve_positions(tb_context copy, double h, const constraints *al
   c->attitude = TB_TURNED;
   c->abreast = 1;
   for (int sweep = 0; sweep < sweeps; sweep++) {
-    EACH_JOINT(all, j)
-    if (!only || OF_BODY(only, j->body[0])) project_joint(c, (size_t)(j - all->joints), j, y);
+    EACH_JOINT (all, j)
+      if (!only || OF_BODY(only, j->body[0])) project_joint(c, (size_t)(j - all->joints), j, y);
     EACH_BOUND (all, b)
       if (!only || OF_BODY(only, b->body[0])) project_bound(c, h, all, b, before, y);
   }
@@ -108,8 +108,8 @@ TB_OUTLINE void solve_rebounds(tb_job *job, double h, const constraints *all, co
     b->least_rate = b->impulse[0] > 0 ? -b->restitution * fmin(rate, 0) : -fmax(b->distance, 0) / h;
   }
   for (int sweep = 0; sweep < IMPACT_SWEEPS; sweep++) {
-    EACH_JOINT(all, j)
-    if (OF_BODY(struck, j->body[0])) relax_joint(j, 0, all->u, (double[TB_MOST_EQUATIONS]){0});
+    EACH_JOINT (all, j)
+      if (OF_BODY(struck, j->body[0])) relax_joint(j, 0, all->u, (double[TB_MOST_EQUATIONS]){0});
     EACH_BOUND (all, b) {
       if (!OF_BODY(struck, b->body[0])) continue;
       relax_normal(b, all->u);

@@ -94,7 +94,6 @@ static void warn_of_overhang(tb_solid *solid) {
 }
 
 static int measure(tb_solid *solid) {
-  if (count(solid) == 0) return TB_REFUSE(solid, "parts must hold at least one part");
   part heaviest = part_at(solid, 0);
   double added = 0, removed = 0, volume = 0;
   for (size_t i = 0; i < count(solid); i++) {

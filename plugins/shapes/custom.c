@@ -24,29 +24,29 @@ static tb_vec half_edges(tb_vec i, double mass) {
   return (tb_vec){sqrt(1.5 * excess.x / mass), sqrt(1.5 * excess.y / mass), sqrt(1.5 * excess.z / mass)};
 }
 
-static const tb_solid *outline_of(const tb_solid *solid) {
+static const tb_solid *borrowed_surface(const tb_solid *solid) {
   return solid->args[SURFACE].given ? solid->args[SURFACE].shape : NULL;
 }
 
 static int surface(const tb_solid *solid, tb_sink *sink) {
-  const tb_solid *outline = outline_of(solid);
-  if (outline) return outline->surface(outline, sink);
+  const tb_solid *other = borrowed_surface(solid);
+  if (other) return other->surface(other, sink);
   const tb_principal principal = tb_diagonalize(tb_mat_of(solid->inertia));
   tb_placement placed = tb_place(sink, principal.axes, tb_vec_of(solid->center));
   return tb_box_surface(&placed.sink, half_edges(principal.moments, solid->mass));
 }
 
 static double reach(const tb_solid *solid, const double direction[3]) {
-  const tb_solid *outline = outline_of(solid);
-  if (outline) return outline->reach(outline, direction);
+  const tb_solid *other = borrowed_surface(solid);
+  if (other) return other->reach(other, direction);
   const tb_principal principal = tb_diagonalize(tb_mat_of(solid->inertia));
   const tb_vec d = tb_vec_of(direction), own = tb_apply(tb_transpose(principal.axes), d);
   return tb_dot(d, tb_vec_of(solid->center)) + tb_norm1(tb_times(half_edges(principal.moments, solid->mass), own));
 }
 
 static int ellipsoids(const tb_solid *solid, tb_sink *sink) {
-  const tb_solid *outline = outline_of(solid);
-  return outline ? outline->ellipsoids(outline, sink) : TB_OK;
+  const tb_solid *other = borrowed_surface(solid);
+  return other ? other->ellipsoids(other, sink) : TB_OK;
 }
 
 static const tb_shape custom = {

@@ -6,9 +6,7 @@
 #include <stdlib.h>
 
 #include "hull.h"
-#include "mesh/edges.h"
-#include "mesh/read.h"
-#include "mesh/winding.h"
+#include "mesh/mesh.h"
 
 enum { PATH = TB_OWN_PARAMS, SCALE, SHELL };
 static const tb_param params[] = {

@@ -37,15 +37,15 @@ typedef struct {
   chain_link *links;
 } sweep;
 
-/* Twice the area of a triangle; positive if it runs anticlockwise. */
-static inline double turn(tb_vec a, tb_vec b, tb_vec c) { return tb_cross(tb_sub(b, a), tb_sub(c, a)).z; }
+/* Twice the signed area of a triangle: positive if it runs anticlockwise. */
+static inline double orientation(tb_vec a, tb_vec b, tb_vec c) { return tb_cross(tb_sub(b, a), tb_sub(c, a)).z; }
 static inline bool precedes(tb_vec a, tb_vec b) { return a.x != b.x ? a.x < b.x : a.y < b.y; }
 static inline tb_vec corner_at(const sweep *s, size_t i) { return s->corners[i < s->count ? i : 0]; }
 
 /* ---- Edges that meet ---- */
 
 static inline bool on_one_side(tb_vec a, tb_vec b, tb_vec c, tb_vec d) {
-  const double s = turn(a, b, c), t = turn(a, b, d);
+  const double s = orientation(a, b, c), t = orientation(a, b, d);
   return (s > 0 && t > 0) || (s < 0 && t < 0);
 }
 
@@ -85,7 +85,7 @@ static inline active_edge *edge_below(sweep *s, tb_vec p) {
   active_edge *below = &s->head;
   for (active_edge *node = s->head.child[UP]; node;) {
     const tb_vec a = corner_at(s, node->edge), b = corner_at(s, node->edge + 1);
-    const bool over = (turn(a, b, p) > 0) == precedes(a, b);
+    const bool over = (orientation(a, b, p) > 0) == precedes(a, b);
     if (over) below = node;
     node = node->child[over];
   }
@@ -118,13 +118,12 @@ static inline chain_link *new_link(sweep *s, uint32_t corner) {
   return s->links++;
 }
 
-/* Adds a corner at one end of a gap's chain, and cuts off the triangles that it sees; all of them, if it is the last.
- */
+/* Adds a corner at one end of a gap's chain, and cuts off the triangles that it sees; the last cuts off all. */
 static inline void extend(sweep *s, active_edge *gap, int side, uint32_t corner, bool last) {
   chain_link *near = gap->end[side], *added = new_link(s, corner);
   for (chain_link *far; (far = near->next[!side]); near = far) {
     const uint32_t b = (side == UP ? near : far)->corner, c = (side == UP ? far : near)->corner;
-    if (!last && turn(s->corners[corner], s->corners[b], s->corners[c]) <= 0) break;
+    if (!last && orientation(s->corners[corner], s->corners[b], s->corners[c]) <= 0) break;
     memcpy(s->triangles[s->cut++], (uint32_t[]){corner, b, c}, sizeof *s->triangles);
   }
   near->next[side] = gap->end[side] = gap->newest = added;
@@ -134,7 +133,7 @@ static inline void extend(sweep *s, active_edge *gap, int side, uint32_t corner,
 /* Both edges lie ahead: the corner begins a gap, or splits one at its newest corner. */
 static inline int open_edges(sweep *s, uint32_t v, uint32_t arriving) {
   const tb_vec p = s->corners[v];
-  const bool leaving_lower = turn(p, corner_at(s, v + 1), s->corners[arriving]) > 0;
+  const bool leaving_lower = orientation(p, corner_at(s, v + 1), s->corners[arriving]) > 0;
   active_edge *below = edge_below(s, p), *low = insert_above(s, below, leaving_lower ? v : arriving);
   active_edge *high = insert_above(s, low, leaving_lower ? arriving : v);
   if (low->floor) {
@@ -176,7 +175,8 @@ static inline int pass_corner(sweep *s, uint32_t v) {
   const uint32_t arriving = (v ? v : s->count) - 1;
   const tb_vec p = s->corners[v], before = s->corners[arriving], after = corner_at(s, v + 1);
   const bool arrived = precedes(before, p), left = precedes(after, p);
-  if (arrived == left && turn(before, p, after) == 0 && s->count > 3) return meeting(s, arriving, v); /* folds back */
+  if (arrived == left && orientation(before, p, after) == 0 && s->count > 3)
+    return meeting(s, arriving, v); /* folds back */
   if (arrived == left)
     return arrived ? close_edges(s, v, s->node_of[arriving], s->node_of[v]) : open_edges(s, v, arriving);
   active_edge *node = s->node_of[v] = s->node_of[arriving] = s->node_of[arrived ? arriving : v];

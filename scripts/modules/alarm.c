@@ -1,6 +1,5 @@
 /* A time limit, SIGTERM and SIGHUP, which act as Ctrl-C does in `lua`: they set a hook, which long calls into C poll,
  * and which raises an error at the next Lua instruction. */
-#include <lauxlib.h>
 #include <signal.h>
 #include <sys/time.h>
 #include <time.h>

@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <float.h>
 #include <iconv.h>
-#include <lauxlib.h>
 #include <limits.h>
 #include <locale.h>
 #include <math.h>
@@ -24,8 +23,7 @@ typedef struct {
   lua_Integer place; /* in the row, from 1 */
   int digits, last;  /* the most significant digits, and the least power of ten that a last one had */
   double least, most;
-  int doubles;  /* how many numbers are no floats, even allowing for the rounding of their digits; MOST_DOUBLES at most
-                 */
+  int doubles;  /* how many numbers, up to MOST_DOUBLES, can't be floats that were rounded to their digits */
   bool filled;  /* some float is printed finely enough to show that it takes the last few of its bits */
   char *labels; /* the texts that may stand for a number, each ended by a zero byte, and all by another */
 } column;
@@ -368,19 +366,14 @@ static int split_csv(lua_State *L) {
 }
 
 MODULE(csv) {
-  luaL_newmetatable(L, CLASS);
-  luaL_setfuncs(L,
-                (const luaL_Reg[]){{"__close", release},
-                                   {"__gc", release},
-                                   {"start", start},
-                                   {"label", label},
-                                   {"next", next_row},
-                                   {"printing", printing},
-                                   {0}},
-                0);
-  lua_pushvalue(L, -1);
-  lua_setfield(L, -2, "__index");
-  lua_pop(L, 1);
+  static const luaL_Reg methods[] = {{"__close", release},
+                                     {"__gc", release},
+                                     {"start", start},
+                                     {"label", label},
+                                     {"next", next_row},
+                                     {"printing", printing},
+                                     {0}};
+  define_class(L, CLASS, methods);
   static const luaL_Reg functions[] = {{"open", open_csv}, {"split", split_csv}, {0}};
   luaL_newlib(L, functions);
   return 1;

@@ -1,7 +1,6 @@
 /* A double as printf's %.15g, %.16g or %.17g writes it: the first that reads back as the same number, and with a point
  * whatever the locale. Trajectories are little else, so numbers of ordinary size are done in integers, exactly. */
 #include <ctype.h>
-#include <lauxlib.h>
 #include <math.h>
 #include <stdbool.h>
 #include <stdint.h>

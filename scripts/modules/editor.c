@@ -1,8 +1,6 @@
 /* The prompt's line editor, through libedit. */
 #include <histedit.h>
-#include <lauxlib.h>
 #include <locale.h>
-#include <lua.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <string.h>
@@ -150,16 +148,12 @@ MODULE(editor) {
     const char *name;
     int operation;
   } operations[] = {{"remember", H_ENTER}, {"load", H_LOAD}, {"save", H_SAVE}};
-  luaL_newmetatable(L, EDITOR);
-  luaL_setfuncs(L, methods, 0);
+  define_class(L, EDITOR, methods);
   for (size_t k = 0; k < sizeof operations / sizeof *operations; k++) {
     lua_pushinteger(L, operations[k].operation);
     lua_pushcclosure(L, editor_history, 1);
     lua_setfield(L, -2, operations[k].name);
   }
-  lua_pushvalue(L, -1);
-  lua_setfield(L, -2, "__index");
-  lua_pop(L, 1);
   lua_pushcfunction(L, new_editor);
   return 1;
 }

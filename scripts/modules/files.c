@@ -1,9 +1,7 @@
-// What a safe save needs and Lua's io library lacks: a temporary file in a given folder, fsync, and the chance to
-// remove that file when a pipe closes.
+/* What a safe save needs and Lua's io library lacks: a temporary file in a given folder, fsync, and the chance to
+ * remove that file when a pipe closes. */
 #include <errno.h>
 #include <fcntl.h>
-#include <lauxlib.h>
-#include <lua.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -18,7 +16,7 @@ static int close_stream(lua_State *L) {
   return luaL_fileresult(L, fclose(stream->f) == 0, NULL);
 }
 
-// Those of the file that is replaced, or else those that any new file gets.
+/* Those of the file that is replaced, or else those that any new file gets. */
 static mode_t permissions(const char *target) {
   struct stat old;
   if (stat(target, &old) == 0) return old.st_mode & 0777;
@@ -29,7 +27,7 @@ static mode_t permissions(const char *target) {
 
 static int open_beside(lua_State *L) {
   const char *target = luaL_checkstring(L, 1);
-  // A rename would replace a read-only file too.
+  /* A rename would replace a read-only file too. */
   if (access(target, W_OK) != 0 && errno != ENOENT) return luaL_fileresult(L, 0, NULL);
 
   static const char pattern[] = ".tumble-XXXXXX";
@@ -44,7 +42,7 @@ static int open_beside(lua_State *L) {
   luaL_setmetatable(L, LUA_FILEHANDLE);
   const int descriptor = mkostemp(path, O_CLOEXEC);
   if (descriptor < 0) return luaL_fileresult(L, 0, NULL);
-  (void)fchmod(descriptor, permissions(target)); // FAT has no permissions, and a save there is still good
+  (void)fchmod(descriptor, permissions(target)); /* FAT has no permissions, and a save there is still good */
   stream->f = fdopen(descriptor, "wb");
   if (!stream->f) {
     close(descriptor);

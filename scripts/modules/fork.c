@@ -1,5 +1,4 @@
 /* Copies of this process, which go on from where it stands. */
-#include <lauxlib.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/prctl.h>

@@ -1,7 +1,5 @@
-// JSON through Jansson, which writes the 17 digits that a double needs in order to read back bit for bit.
+/* JSON through Jansson, which writes the 17 digits that a double needs in order to read back bit for bit. */
 #include <jansson.h>
-#include <lauxlib.h>
-#include <lua.h>
 
 #include "module.h"
 
@@ -14,7 +12,7 @@ static int release(lua_State *L) {
   return 0;
 }
 
-// A slot on the stack that frees its tree when the function returns or Lua raises.
+/* A slot on the stack that frees its tree when the function returns or Lua raises. */
 static json_t **push_owner(lua_State *L) {
   json_t **owner = lua_newuserdatauv(L, sizeof(json_t *), 0);
   *owner = NULL;
@@ -23,7 +21,7 @@ static json_t **push_owner(lua_State *L) {
   return owner;
 }
 
-// The node for the value on top of the stack, a table's still empty; NULL if JSON has no such value.
+/* The node for the value on top of the stack, a table's still empty; NULL if JSON has no such value. */
 static json_t *new_node(lua_State *L) {
   switch (lua_type(L, -1)) {
   case LUA_TBOOLEAN: return json_boolean(lua_toboolean(L, -1));
@@ -38,7 +36,7 @@ static json_t *new_node(lua_State *L) {
   }
 }
 
-// Fills a node from the value on top of the stack, and pops that. A child joins the tree before anything can raise.
+/* Fills a node from the value on top of the stack, and pops that. A child joins the tree before anything can raise. */
 static void fill(lua_State *L, json_t *node, int depth) {
   if (depth > JSON_PARSER_MAX_DEPTH) luaL_error(L, "tables nest too deeply for JSON");
   luaL_checkstack(L, 4, NULL);
@@ -69,7 +67,7 @@ static int encode(lua_State *L) {
   *root = new_node(L);
   luaL_argcheck(L, *root, 1, "cannot be written as JSON");
   fill(L, *root, 1);
-  // Measured first and written second, so that Lua allocates, and may raise, outside Jansson's frames.
+  /* Measured first and written second, so that Lua allocates, and may raise, outside Jansson's frames. */
   const size_t size = json_dumpb(*root, NULL, 0, flags);
   luaL_Buffer text;
   if (size == 0 || json_dumpb(*root, luaL_buffinitsize(L, &text, size), size, flags) != size)
@@ -123,10 +121,7 @@ static int decode(lua_State *L) {
 }
 
 MODULE(json) {
-  luaL_newmetatable(L, OWNER);
-  lua_pushcfunction(L, release);
-  lua_setfield(L, -2, "__close");
-  lua_pop(L, 1);
+  define_class(L, OWNER, (const luaL_Reg[]){{"__close", release}, {0}});
   static const luaL_Reg functions[] = {{"encode", encode}, {"decode", decode}, {NULL, NULL}};
   luaL_newlib(L, functions);
   return 1;

@@ -4,7 +4,6 @@
  * them all when the program ends or when its line to us closes. The kernel closes that line however we die. */
 #include <errno.h>
 #include <fcntl.h>
-#include <lauxlib.h>
 #include <math.h>
 #include <poll.h>
 #include <signal.h>
@@ -218,11 +217,7 @@ static int fault(lua_State *L) {
 MODULE(process) {
   static const luaL_Reg methods[] = {{"read", read_some},  {"write", write_some}, {"fault", fault},
                                      {"__close", release}, {"__gc", release},     {0}};
-  luaL_newmetatable(L, CLASS);
-  luaL_setfuncs(L, methods, 0);
-  lua_pushvalue(L, -1);
-  lua_setfield(L, -2, "__index");
-  lua_pop(L, 1);
+  define_class(L, CLASS, methods);
   lua_pushcfunction(L, spawn);
   return 1;
 }

@@ -36,8 +36,7 @@ static bool take(cursor *c, char mark) {
 static bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 /* The usual number, of up to 19 digits w with a point k places from their end, at a tenth of the cost of strtod. It is
- * w / 5^k / 2^k, and the quotient is found to 64 bits or more. A last bit for any remainder makes its rounding exact.
- */
+ * w / 5^k / 2^k, and the quotient is found to 64 bits or more. A sticky bit for the remainder makes it round right. */
 static bool read_plain_decimal(cursor *c, double *number) {
   const bool negative = *c->at == '-';
   const char *at = c->at + negative;
@@ -189,9 +188,7 @@ MODULE(states) {
   locale_t *plain = lua_newuserdatauv(L, sizeof(locale_t), 0);
   *plain = newlocale(LC_ALL_MASK, "C", NULL);
   if (!*plain) return luaL_error(L, "not enough memory");
-  lua_newtable(L);
-  lua_pushcfunction(L, free_locale);
-  lua_setfield(L, -2, "__gc");
+  define_class(L, "tumble.locale", (const luaL_Reg[]){{"__gc", free_locale}, {0}});
   lua_setmetatable(L, -2);
   lua_pushcclosure(L, read_states, 1);
   return 1;

@@ -1,6 +1,5 @@
 /* What the library needs from the operating system, and Lua lacks. */
 #include <glob.h>
-#include <lauxlib.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>

@@ -71,9 +71,7 @@ TB_INLINE void tb_revise(tb_context *c, tb_state *k, const tb_state *better) {
 }
 
 /* How far the iteration moved the state, each part relative to the power of two below its own size. The loose measure
- * is for a body at rest under loads that cancel, whose v and w are all noise: what counts then is how far they carry
- * it.
- */
+ * is for a body at rest under loads that cancel, whose v and w are all noise: they count by how far they carry it. */
 TB_INLINE tb_real tb_relative_change(const tb_progress *p, const tb_state *y, double h, bool loose) {
   const double per_time = 1 / fabs(h);
   const tb_real x = tb_fma(tb_norm1(y->x), per_time, DBL_MIN) + p->size.x;

@@ -141,8 +141,8 @@ TB_INLINE tb_frame tb_frame_at(const tb_joint_set *set, size_t first, size_t end
   else
     tb_gather_motions(set->motion, bodies, m);
   const double *data = tb_at(set->data, first) + end * TB_FRAME_ROWS * TB_BLOCK;
-  const tb_quat held = {m[9], {m[10], m[11], m[12]}}, q = tb_product(held, tb_get_quat(data, TB_FRAME_TURN));
-  const tb_vec arm = tb_rotate(held, tb_get_vec(data, TB_FRAME_POINT)), w = {m[6], m[7], m[8]};
+  const tb_quat principal = {m[9], {m[10], m[11], m[12]}}, q = tb_product(principal, tb_get_quat(data, TB_FRAME_TURN));
+  const tb_vec arm = tb_rotate(principal, tb_get_vec(data, TB_FRAME_POINT)), w = {m[6], m[7], m[8]};
   const tb_mat axes = tb_transpose(tb_matrix(q));
   return (tb_frame){
       {m[0], m[1], m[2]}, arm, axes.x, axes.y, axes.z, q, tb_add_cross((tb_vec){m[3], m[4], m[5]}, w, arm), w};

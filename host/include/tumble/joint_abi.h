@@ -171,8 +171,7 @@ typedef struct tb_joints {
   void (*hold_velocities)(tb_job *job, double h, double bias_share);
 } tb_joints;
 
-/* Since 1.1. An integrator's flag, with TB_TREATS_JOINTS: no reactions are among its loads, even where `articulated`.
- */
+/* Since 1.1. An integrator's flag, with TB_TREATS_JOINTS: its loads have no reactions, even where `articulated`. */
 enum { TB_TREATS_INERTIAS = 1024 };
 
 #define TB_JOINT_KIND(record)                                                                                          \

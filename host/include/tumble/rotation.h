@@ -196,10 +196,16 @@ TB_INLINE tb_vec tb_unrotate_by_nearest(tb_mat m, tb_vec a) {
 TB_INLINE tb_quat tb_get_quat(const double *at, size_t row) {
   return (tb_quat){tb_get(at, row), tb_get_vec(at, row + 1)};
 }
-TB_INLINE void tb_put_quat(double *at, size_t row, tb_quat q) { tb_put(at, row, q.w), tb_put_vec(at, row + 1, q.v); }
+TB_INLINE void tb_put_quat(double *at, size_t row, tb_quat q) {
+  tb_put(at, row, q.w);
+  tb_put_vec(at, row + 1, q.v);
+}
 
 #if TB_LANES == 1
-TB_INLINE void tb_store_quat(double out[4], tb_quat q) { out[0] = q.w, tb_store(out + 1, q.v); }
+TB_INLINE void tb_store_quat(double out[4], tb_quat q) {
+  out[0] = q.w;
+  tb_store(out + 1, q.v);
+}
 
 /* N(q) at any scale, for a q that is not zero. One that has unit length to round-off keeps its bits. */
 TB_INLINE tb_quat tb_unit(tb_quat q) {

@@ -1,5 +1,4 @@
-/* What shapes share: mass or density, tensors from second moments, surfaces for the replay, and ellipsoids for contact.
- */
+/* What shapes share: mass or density, tensors from second moments, surfaces, and ellipsoids for contact. */
 #ifndef TUMBLE_SHAPE_H
 #define TUMBLE_SHAPE_H
 

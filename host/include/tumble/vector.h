@@ -118,7 +118,11 @@ TB_INLINE void tb_put_mat(double *at, size_t row, tb_mat m) {
 }
 
 #if TB_LANES == 1
-TB_INLINE void tb_store(double out[3], tb_vec a) { out[0] = a.x, out[1] = a.y, out[2] = a.z; }
+TB_INLINE void tb_store(double out[3], tb_vec a) {
+  out[0] = a.x;
+  out[1] = a.y;
+  out[2] = a.z;
+}
 TB_INLINE void tb_store_mat(double out[3][3], tb_mat m) {
   tb_store(out[0], m.x);
   tb_store(out[1], m.y);

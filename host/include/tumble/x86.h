@@ -1,8 +1,7 @@
 /* The few x86 instructions that GCC's vector extension cannot express: TB_X86(max) is _mm256_max_pd, or its like for
  * the width of tb_real. Part of tumble/lanes.h.
  *
- * GCC takes longer to read <immintrin.h> than to compile most kernels, so with GCC these call its built-ins directly.
- */
+ * GCC takes longer to read <immintrin.h> than to compile most kernels, so there these call its built-ins. */
 #ifndef TUMBLE_X86_H
 #define TUMBLE_X86_H
 

@@ -7,8 +7,7 @@
  *
  * A disc that lies flat has no lowest point, and rests on its whole rim. So a disc has four points, a quarter turn
  * apart: the lowest, the highest, and two at the sides that reach the plane just as it falls flat. While it is flat
- * they turn to put a corner of their square toward the centre of pressure, so that it tips only where a circle would.
- */
+ * they turn to put a corner of their square toward the centre of pressure, so that it tips as a circle would. */
 #include "pair.h"
 
 /* Below this tilt, in radians, errors of integration decide which point of a rim is lowest. */

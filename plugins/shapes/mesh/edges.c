@@ -1,6 +1,6 @@
 /* A surface bounds a solid if its faces run along every edge as often one way as the other. That is once each way as
  * a rule, and more often where parts touch. */
-#include "edges.h"
+#include "mesh.h"
 
 #include <stdlib.h>
 #include <tumble/disjoint_sets.h>
@@ -86,6 +86,7 @@ static void check_edges(edge_table *s) {
 
 /* ---- Doubled and flipped faces ---- */
 
+/* A face is there once, is the first of several that face both ways, or repeats an earlier one. */
 enum { SINGLE, TWO_SIDED, COPY };
 
 typedef struct patch {
@@ -94,8 +95,7 @@ typedef struct patch {
 } patch;
 
 /* Faces that meet two to an edge form a patch, which has two sides. Face f's front is element 2 f of the disjoint sets,
- * and its back 2 f + 1. Returns the patch's first face, and toggles `opposed` if f faces the other way than that one.
- */
+ * and its back 2 f + 1. Returns the patch's first face, and toggles `opposed` if f faces the other way. */
 static uint32_t patch_of(edge_table *s, uint32_t f, bool *opposed) {
   const uint32_t root = tb_find_set(s->same_side, 2 * f);
   *opposed ^= root % 2;

@@ -14,4 +14,8 @@ void read_gltf(reader *r);
 void read_collada(reader *r);
 void read_3mf(reader *r);
 
+/* Has Assimp read the file as the format with that extension, and writes its faces, with their lengths times `unit`.
+ * `unpacked` is how many more bytes the file refers to or unpacks to. Returns the number of faces. */
+size_t read_scene(reader *r, const char *extension, double unit, size_t unpacked);
+
 #endif

@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include "formats.h"
-#include "scene.h"
 #include "text.h"
 
 enum { FLOAT = 5126, TRIANGLES = 4 };

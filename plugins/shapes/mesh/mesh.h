@@ -75,4 +75,28 @@ __attribute__((format(printf, 2, 3))) static inline int refuse(const mesh *m, co
     *(m)->solid->message = 0;                                                                                          \
   } while (0)
 
+/* ---- The steps, in their order ---- */
+
+/* read.c. Fills in the faces, which share the vertices that are equal. */
+int read_mesh(mesh *m);
+
+/* edges.c. Welds cracks, drops doubled faces, turns flipped ones, and lists the edges that stay unmatched. */
+int mend_mesh(mesh *m);
+
+typedef struct {
+  double area;
+  const boundary_edge *worst; /* beside the most of it */
+} holes;
+
+/* winding.c. About the least area that would close the boundary: zero for a seam with T-junctions. */
+int measure_holes(const mesh *m, holes *found);
+
+typedef struct {
+  double volume, deepest;
+  tb_vec place;
+} region;
+
+/* winding.c. The volume that the integrals count more than once, and that which they count as negative. */
+int measure_overlaps(const mesh *m, region *overlap, region *negative);
+
 #endif

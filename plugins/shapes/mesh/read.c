@@ -2,7 +2,7 @@
  *
  * Assimp can crash or loop on a damaged file, and takes longer to load than all the rest of tumble. In a child it does
  * neither to the user's session, and the memory that it used goes back to the system. */
-#include "read.h"
+#include "mesh.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -85,9 +85,7 @@ static uint32_t *slot_of(const vertex_table *table, const mesh *m, tb_vec p) {
   for (int k = 0; k < 3; k++) hash = (hash ^ hash >> 32 ^ bits[k] ^ bits[k] >> 29) * 0x9E3779B97F4A7C15u;
   for (size_t i = hash >> 32;; i++) {
     uint32_t *slot = &table->slots[i & (table->size - 1)];
-    if (!*slot) return slot;
-    const tb_vec q = m->vertices[*slot - 1];
-    if (p.x == q.x && p.y == q.y && p.z == q.z) return slot;
+    if (!*slot || tb_same(p, m->vertices[*slot - 1])) return slot;
   }
 }
 

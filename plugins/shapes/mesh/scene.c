@@ -1,5 +1,5 @@
 /* Files that hold a scene, through Assimp. */
-#include "scene.h"
+#include "formats.h"
 
 #include <assimp/cimport.h>
 #include <assimp/config.h>

@@ -1,6 +1,6 @@
 /* Along a line, a winding number goes up by one at each way in and down at each way out. So the crossings of many
  * parallel lines, sorted, give the measure of the points that have each number. */
-#include "winding.h"
+#include "mesh.h"
 
 #include <stdlib.h>
 

@@ -4,7 +4,6 @@
 #include <unzip.h>
 
 #include "formats.h"
-#include "scene.h"
 #include "text.h"
 
 void read_collada(reader *r) {

@@ -12,25 +12,12 @@ void sim_say(json_t *line) {
   json_decref(line);
 }
 
-static _Noreturn void give_up(const char *status, json_t *reason) {
-  sim_say(json_pack("{so}", status, reason));
+void sim_give_up(const char *status, const char *format, ...) {
+  va_list values;
+  va_start(values, format);
+  sim_say(json_pack("{so}", status, json_vsprintf(format, values)));
+  va_end(values);
   exit(EXIT_SUCCESS);
-}
-
-void sim_unsupported(const char *format, ...) {
-  va_list values;
-  va_start(values, format);
-  json_t *reason = json_vsprintf(format, values);
-  va_end(values);
-  give_up("unsupported", reason);
-}
-
-void sim_diverged(const char *format, ...) {
-  va_list values;
-  va_start(values, format);
-  json_t *reason = json_vsprintf(format, values);
-  va_end(values);
-  give_up("diverged", reason);
 }
 
 void sim_fail(const char *format, ...) {
@@ -48,7 +35,7 @@ void *sim_new(size_t count, size_t size) {
   return made;
 }
 
-/* The guides are the adapter's, so what they let slip is no error of the engine's. */
+/* This program adds the constraints that keep a `guided` problem in its plane, so their error is not the engine's. */
 static sim_state in_plane(sim_state s) {
   return (sim_state){{s.x.x, s.x.y}, {s.v.x, s.v.y}, {.z = s.w.z}, {s.q.w, {.z = s.q.v.z}}};
 }

@@ -35,7 +35,8 @@ static double value_of(const sim_option *option, const json_t *given) {
   for (int k = 0; option->choices[k] && json_is_string(given); k++)
     if (strcmp(option->choices[k], json_string_value(given)) == 0) return k;
   const double value = json_number_value(given);
-  const bool fits = option->type != SIM_CHOICE && value >= option->low && value <= option->high;
+  const bool of_type = option->type == SIM_NUMBER || (option->type == SIM_INTEGER && value == floor(value));
+  const bool fits = of_type && value >= option->low && value <= option->high;
   return json_is_number(given) && fits ? value : NAN;
 }
 

@@ -129,8 +129,9 @@ void sim_say(struct json_t *line);
 void sim_report(const sim_problem *problem, long long step);
 
 /* These end the program. */
-__attribute__((noreturn, format(printf, 1, 2))) void sim_unsupported(const char *format, ...);
-__attribute__((noreturn, format(printf, 1, 2))) void sim_diverged(const char *format, ...);
+#define sim_unsupported(...) sim_give_up("unsupported", __VA_ARGS__)
+#define sim_diverged(...) sim_give_up("diverged", __VA_ARGS__)
+__attribute__((noreturn, format(printf, 2, 3))) void sim_give_up(const char *status, const char *format, ...);
 __attribute__((noreturn, format(printf, 1, 2))) void sim_fail(const char *format, ...);
 
 /* Zeroed, and kept until the program ends. */
