@@ -13,6 +13,7 @@ local tumble = {}
 ---@field excess number over 1 if the run has outgrown the true motion
 ---@field persists? boolean whether a motion that should die away goes on; nil if the run is too short to tell
 ---@field lingers? true what is left of that motion is small, but has stopped shrinking
+---@field evaluations? integer of the loads, if it ran to its end
 ---@field from_rest? true it began at the equilibrium that the motion swings about
 ---@field cut? true events cut most of its steps
 ---@field growth? number the factor by which its swing changes in a step

@@ -1,11 +1,11 @@
 -- A document as one page that opens offline: the verdict, the plots, the replay, the tables, and how to repeat it.
+local attempt = require "tumble.base.attempt"
 local chart = require "tumble.render.chart"
 local csv = require "tumble.render.csv"
 local document = require "tumble.render.document"
 local gnuplot = require "tumble.render.gnuplot"
 local html = require "tumble.render.html"
 local input = require "tumble.base.input"
-local native = require "tumble.native"
 local printable = require "tumble.base.printable"
 local scripts = require "tumble.render.script"
 local typeset = require "tumble.render.page_table"
@@ -103,9 +103,8 @@ end
 local function replay(self)
   local function section() return require("tumble.render.replay").section(self) end
   if #self.tables == 0 then return section() end
-  local ok, outcome = pcall(section)
+  local ok, outcome = attempt(section)
   if ok then return outcome end
-  if native.failure(outcome) == "interrupted" then error(outcome, 0) end
   input.warn("the report has no replay: %s", outcome)
   return html.paragraph(("There is no replay: %s."):format(outcome), "note")
 end
@@ -142,7 +141,7 @@ function page.write(self, options)
   for i, fact in ipairs(self.facts) do
     facts[i] = ("<dt>%s</dt><dd>%s</dd>"):format(html.text(fact[1]), html.prose(fact[2]))
   end
-  add(("<h2>To repeat it</h2>\n<pre>%s</pre>"):format((self.command:gsub("[^\n]+", html.text))))
+  add(("<h2>To repeat it</h2>\n<pre>%s</pre>"):format((self.command:gsub("[^\n]+", html.prose))))
   add(("<dl>%s</dl>\n<script>\n%s</script>"):format(table.concat(facts, "\n"), html.asset "page.js"))
   return html.page(options.title or self.title, parts)
 end

@@ -38,7 +38,7 @@ set ytics offset 0.4, 0
 set grid xtics ytics linetype 1 linecolor '#e4e4e4' linewidth 0.6
 set key Left reverse samplen 1.8 noenhanced
 set clip two
-set style fill transparent solid 0.3 noborder
+set style fill transparent solid 0.2 noborder
 set multiplot]]
 
 ---@param place integer of a method in its document

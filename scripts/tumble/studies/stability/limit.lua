@@ -7,6 +7,7 @@ local limit = {}
 -- The limit goes as the run's length to the power -p. For a method whose growth in a step is of order h^k, p is 1 / k:
 -- a half for Euler's. These are the p below which it has settled, and above which it falls.
 local SETTLED, FALLING = 0.015, 0.07
+limit.falling = FALLING
 -- Runs that fail at one time whatever their step have a p of 1, and the method is then not the cause.
 local SAME_TIME = 0.75
 -- On the way to a true limit p shrinks, from one length to the next by more than this factor.
@@ -19,10 +20,6 @@ local CAVEATS = {
   unrested = "it never comes to rest at any step whose runs were long enough to tell",
   timed = "the runs fail at one time, whatever their step",
 }
-
----@param longer number the ratio of two lengths of run
----@return number factor by which a limit that keeps falling does so between them, at the least
-function limit.falling(longer) return longer ^ FALLING end
 
 ---@param run tumble.Probe
 ---@return boolean
@@ -99,7 +96,7 @@ end
 ---@param run tumble.Probe that failed
 ---@return string? symptom if it did more than grow
 local function symptom(run)
-  if run.from_rest then return "small swings about the pose of rest grow" end
+  if run.from_rest then return "small swings about the equilibrium grow" end
   return run.persists and "it never comes to rest" or run.reason and "it diverges"
 end
 

@@ -65,10 +65,12 @@ local function small_swings(setting, truth, surrogate, dt, disturbance)
   end
   local at_rest = equilibrium(setting, surrogate, dt / 4, disturbance)
   if not at_rest then return nil end
-  local small = setmetatable({ problem = disturbed(at_rest, truth) }, { __index = setting })
+  local small = setmetatable({ problem = disturbed(at_rest, truth) }, { __index = setting }) --[[@as tumble.Setting]]
   local steps = setting.eventful and math.ceil(setting.horizon / dt) or START_STEPS
-  small.motion = trial.small_motion(small, surrogate, dt, steps, disturbance)
-  return small.motion and small
+  local motion = trial.small_motion(small, surrogate, dt, steps, disturbance)
+  if not motion then return nil end
+  small.motion = motion
+  return small
 end
 
 ---@param problem tumble.Request

@@ -5,6 +5,7 @@ local probe = rules.record({
   status = rules.status,
   reason = rules.optional(rules.text),
   excess = rules.size,
+  evaluations = rules.optional(rules.whole),
   growth = rules.optional(rules.size),
 }, rules.stepped)
 

@@ -12,35 +12,13 @@ local RUNG, ROUGH, FINE = 2 ^ (1 / 3), 1.01, 1.002
 ---@field runner tumble.Runner
 ---@field entry tumble.Limited
 ---@field steps integer of the runs of this round
+---@field at_rest? number the longest step at which small swings have held, once they are being tried
 local Search = {}
 Search.__index = Search
 
----@param dt number
----@return tumble.Probe? failure of small swings about the equilibrium, unless a longer step is known to hold
-function Search:from_rest(dt)
-  local setting = self.setting.small_swings
-  if not setting or dt <= limit.bracket(self.entry.runs, FEWEST_STEPS) then return nil end
-  local run = trial.run(setting, self.runner, dt, FEWEST_STEPS)
-  run.from_rest = true
-  return not limit.holds(run) and run or nil
-end
-
----A run that fails early counts as a shorter one. Otherwise steps that fail by chance, and were only not tried before,
----would pass for a limit that falls as the runs get longer.
----@param dt number
----@return tumble.Probe
-function Search:from_start(dt)
-  local run, needed = trial.run(self.setting, self.runner, dt, self.steps, self.steps > FEWEST_STEPS)
-  while run.steps // LONGER >= math.max(needed, FEWEST_STEPS) do
-    run.steps = run.steps // LONGER
-  end
-  return run
-end
-
----@param dt number
+---@param run tumble.Probe
 ---@return boolean holds
-function Search:try(dt)
-  local run = self:from_rest(dt) or self:from_start(dt)
+function Search:record(run)
   table.insert(self.entry.runs, run)
   if run.status == "unsupported" or run.status == "failed" then
     self.entry.status, self.entry.reason = run.status, run.reason
@@ -48,11 +26,41 @@ function Search:try(dt)
   return limit.holds(run)
 end
 
+---Small swings are linear, so one short run tells. Only its failure says anything of the motion itself, and is kept.
+---@param dt number
+---@return boolean holds
+function Search:try_small_swings(dt)
+  local run = trial.run(self.setting.small_swings, self.runner, dt, FEWEST_STEPS, true)
+  run.from_rest = true
+  if not limit.holds(run) then return self:record(run) end
+  self.at_rest = dt
+  return true
+end
+
+---A run that fails early counts as a shorter one. Otherwise steps that fail by chance, and were only not tried before,
+---would pass for a limit that falls as the runs get longer.
+---@param dt number
+---@return boolean holds
+function Search:try(dt)
+  if self.at_rest and dt > self.at_rest and not self:try_small_swings(dt) then return false end
+  local run, needed = trial.run(self.setting, self.runner, dt, self.steps, self.steps > FEWEST_STEPS)
+  while run.steps // LONGER >= math.max(needed, FEWEST_STEPS) do
+    run.steps = run.steps // LONGER
+  end
+  return self:record(run)
+end
+
 ---@return number lower
 ---@return number upper
 function Search:bracket()
   local lower, upper = limit.bracket(self.entry.runs, self.steps)
   return lower, upper
+end
+
+---@return number work of one more round's runs, in steps of RK4
+function Search:next_work()
+  local success = select(4, limit.bracket(self.entry.runs, self.steps))
+  return LONGER * math.max(self.steps, (success and success.evaluations or 0) / 4)
 end
 
 ---Goes down from the shortest step that has failed, ever faster, until one holds; then bisects.
@@ -90,32 +98,42 @@ function Search:climb()
   self:narrow(ROUGH)
 end
 
+---Looks for failures below a limit that stays put.
+---@param lower number the longest step that held in the last round
+function Search:look_below(lower)
+  -- A slow growth may lie well below the limit, with steps between that damp it.
+  local top = math.min(lower, self.setting.resolving)
+  local top_untried = top < lower or select(2, self:bracket()) == math.huge
+  for _, share in ipairs { 1 / 8, 1 / 3, top_untried and 1 or nil } do
+    if self.entry.status ~= "ok" or not self:try(share * top) then break end
+  end
+  if self.setting.small_swings and not self.at_rest then
+    self.at_rest = 0
+    self:try_small_swings(lower)
+  end
+end
+
 ---One more round.
 ---@param fall number the factor by which the last one lowered the limit
----@return number fall
+---@return number fall that the next one should expect
 function Search:lengthen(fall)
   local lower, before = self:bracket()
   self.steps = LONGER * self.steps
   if before < math.huge and self:try(lower / fall) and fall > 1 then self:try(lower / fall ^ 0.9) end
   self:narrow(ROUGH, before)
-  local function fallen() return before < math.huge and before / select(2, self:bracket()) or 1 end
-  if fallen() > limit.falling(LONGER) then return fallen() end
-  -- A slow growth may lie well below the limit, with steps between that damp it.
-  local top = math.min(lower, self.setting.resolving)
-  for _, share in ipairs { 1 / 8, 1 / 3, (top < lower or before == math.huge) and 1 or nil } do
-    if self.entry.status ~= "ok" or not self:try(share * top) then break end
-  end
+  fall = before < math.huge and before / select(2, self:bracket()) or 1
+  if fall > LONGER ^ limit.falling then return fall end
+  self:look_below(lower)
   -- The last digits of a limit that stays put cost least while the runs are short.
-  fall = fallen()
   self:narrow(fall == 1 and FINE or ROUGH, before)
-  return fall == 1 and 1 or fallen()
+  return fall
 end
 
 ---@param setting tumble.Setting
 ---@param study tumble.Stability
 ---@param runner tumble.Runner
 ---@param entry tumble.Limited gets its runs
----@param most_steps number of a run. The usual rounds are made in any case
+---@param most_steps number of a run, or fewer of a method that is dearer than RK4. The usual rounds are made in any case
 return function(setting, study, runner, entry, most_steps)
   local search = setmetatable({ setting = setting, runner = runner, entry = entry, steps = FEWEST_STEPS }, Search)
   search:climb()
@@ -125,7 +143,7 @@ return function(setting, study, runner, entry, most_steps)
     local falls = trend ~= "none" and trend ~= "settled" and trend ~= "open"
     -- A limit that seems settled gets one more round than the usual, and as many as it takes to cover the duration.
     local unsure = trend == "open" or steps == USUAL_STEPS or steps * search:bracket() < setting.problem.duration
-    if steps >= USUAL_STEPS and (falls or not unsure or LONGER * steps > most_steps) then break end
+    if steps >= USUAL_STEPS and (falls or not unsure or search:next_work() > most_steps) then break end
     fall = search:lengthen(fall)
   end
   if entry.status == "ok" and limit.trend(entry.runs, study) == "settled" then search:narrow(FINE) end

@@ -225,6 +225,7 @@ function trial.run(setting, runner, dt, steps, to_failure)
     status = run.status,
     reason = run.reason,
     excess = ok and math.min(excess, RANGE) or 0.0,
+    evaluations = run.evaluations,
     cut = runner.locates and not to_failure and last_world and mostly_cut(setting, last_world, dt, steps) or nil,
     growth = not to_failure and growth(samples, 0) or nil,
   }

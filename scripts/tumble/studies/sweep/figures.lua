@@ -28,7 +28,8 @@ end
 ---@param column tumble.Column
 ---@return tumble.Scale
 local function scale_of(result, column)
-  if column.field ~= "error" then return { label = column.key or column.name } end
+  if column == FINISHED then return { label = column.name } end
+  if column.field == "outputs" then return { label = (result.vary[column.key] and "output " or "") .. column.key } end
   local log, size = false, (result.span or {})[column.key] or 0
   for _, method in ipairs(result.methods) do
     log = log or method.summary[column.name] ~= nil and method.summary[column.name].worst > 0

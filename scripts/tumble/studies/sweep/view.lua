@@ -22,7 +22,7 @@ local function setting(result)
     or (" Errors are %s, each against its case's own reference."):format(
       result.over == "path" and "the largest on the way" or "those at the end"
     )
-  return ("%s%s, at a step of %s.%s"):format(naming.count(result.count), made, words.short(result.dt), errors)
+  return ("It has %s%s, at a step of %s.%s"):format(naming.count(result.count), made, words.short(result.dt), errors)
 end
 
 ---@param method tumble.Swept
