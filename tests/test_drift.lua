@@ -101,6 +101,20 @@ tests["test travel, the origin and an idle body change no digit of a free body's
   near(drift(cubesat({ 6.4e6, 1e3, 0 }, { 100, 7700, 300 }, idle)), still, 1e-9 * still[1], "the changes")
 end
 
+-- RK4 is exact between the impacts of free balls, and an elastic one keeps the energy.
+tests["test a body that is idle for most of the run counts once it is hit"] = function()
+  local function build(world)
+    local shape = tumble.shape.sphere { radius = 0.5, mass = 1 }
+    local a = world:add { shape = shape, velocity = { 1, 0, 0 } }
+    local b = world:add { shape = shape, position = { 90, 0.5, 0 } }
+    world:add_contact(tumble.contact.rigid { a = a, b = b, restitution = 1 })
+  end
+  local fields = { scene = { duration = 1, build = build }, methods = { "rk4_quat" }, dt = 0.1, duration = 100 }
+  local study = quietly(tumble.drift, fields)
+  lu.assertEquals(study.methods[1].trend.energy, "round-off")
+  near(study.scale.energy, 0.5, 1e-9, "the size of the energy")
+end
+
 tests["test an orbit doesn't hide a lost spin"] = function()
   local function earth(world) world:add_force(tumble.force.central { mu = 3.986e14 }) end
   local fields = { scene = cubesat({ 6.8e6, 0, 0 }, { 0, 7700, 0 }, earth), dt = 0.5, duration = 1e5 }

@@ -24,12 +24,8 @@ function formats.table(audit)
     total, massive = total + link.mass, massive + (link.mass > 0 and 1 or 0)
     compared = compared + (link.compared and 1 or 0)
   end
-  local summary = ("Of %d links, %d have a mass, %s in all, and %d of those were compared with their geometry."):format(
-    #audit.links,
-    massive,
-    number.format("%.7g", total),
-    compared
-  )
+  local text = "Of %d links, %d have a mass, %s in all, and %d of those were compared with their geometry."
+  local summary = text:format(#audit.links, massive, number.format("%.7g", total), compared)
   if compared < massive then
     summary = summary .. " The rest lack geometry or a valid inertia, or a mesh is missing: see --package."
   end
@@ -40,13 +36,12 @@ end
 function formats.json(audit) return require("tumble.base.json").encode(audit) .. "\n" end
 
 function formats.csv(audit)
-  local lines = { csv.row { "link", "mass", "i1", "i2", "i3", "problems" } }
+  local rows = {}
   for i, link in ipairs(audit.links) do
     local moments = link.moments
-    lines[i + 1] =
-      csv.row { link.name, link.mass, moments[1], moments[2], moments[3], table.concat(link.problems, "; ") }
+    rows[i] = { link.name, link.mass, moments[1], moments[2], moments[3], table.concat(link.problems, "; ") }
   end
-  return table.concat(lines)
+  return csv.sheet { head = { "link", "mass", "i1", "i2", "i3", "problems" }, rows = rows }
 end
 
 return formats

@@ -28,13 +28,13 @@ local LEAST_HEIGHT = 40
 ---@param room tumble.Room
 ---@param title string
 ---@param width number
----@param height_below fun(top: number): number gives the height that is needed, given that of the title
+---@param height number that is needed below the title
 ---@return tumble.Script script with the title
 ---@return number top of what follows
-local function titled(room, title, width, height_below)
+local function titled(room, title, width, height)
   local lines = lettering.wrapped(title, width - 2 * MARGIN)
   local top = MARGIN + (lines[1] and #lines * LINE + MARGIN or 0)
-  local script = scripts.new(room.methods, width, math.ceil(height_below(top)))
+  local script = scripts.new(room.methods, width, math.ceil(room.height or top + height))
   script:text(lines, width / 2, MARGIN, "center")
   return script, top
 end
@@ -138,12 +138,7 @@ local function draw_curves(figure, options, room)
   local under_axis = TICKS + #x_label * LINE + MARGIN / 2
   local around = above + under_axis + below + (down > 1 and LINE or MARGIN)
   local tall = figure.apart and 130 or (across == 1 and not room.phone) and 340 or 280
-  local script, top = titled(
-    room,
-    figure.title,
-    width,
-    function(top) return room.height or top + down * (tall + around) end
-  )
+  local script, top = titled(room, figure.title, width, down * (tall + around))
   if room.height then tall = (room.height - top) / down - around end
   if tall < LEAST_HEIGHT then
     input.refuse("size: these methods need a height of %d or more", math.ceil(top + down * (around + LEAST_HEIGHT)))
@@ -220,14 +215,9 @@ local function draw_rows(figure, room)
   local frame, width = frame_of(figure), room.width or 760
   local rows, box = lay_out_rows(figure, width, room.phone)
   local x_label = lettering.wrapped(frame.x.label, math.min(box.width + 2 * OVERHANG, width))
-  local under_axis, natural =
-    TICKS + #x_label * LINE + MARGIN, box.height + (figure.bounds and figure.bounds[1] and LINE or 0)
-  local script, top = titled(
-    room,
-    figure.title,
-    width,
-    function(top) return room.height or top + natural + under_axis end
-  )
+  local under_axis = TICKS + #x_label * LINE + MARGIN
+  local natural = box.height + (figure.bounds and figure.bounds[1] and LINE or 0)
+  local script, top = titled(room, figure.title, width, natural + under_axis)
   local rows_height = box.height
   box.top, box.height = top, script.height - top - under_axis
   if box.height < 0.7 * natural then

@@ -62,10 +62,8 @@ end
 ---@param value table
 ---@return string html
 function html.data(id, value)
-  return ('<script id="%s" type="application/json">%s</script>'):format(
-    id,
-    (json.encode(value, true):gsub("<", "\\u003c"))
-  )
+  local text = json.encode(value, true):gsub("<", "\\u003c")
+  return ('<script id="%s" type="application/json">%s</script>'):format(id, text)
 end
 
 ---@param title string

@@ -21,10 +21,4 @@ function render.find(format)
   return true
 end
 
----@param options any as given to `result:save`
----@param quantities string[] what `y` may be
----@param axes string[] what `x` may be
----@return tumble.SaveOptions checked a copy
-function render.check(options, quantities, axes) return require "tumble.render.settings"(options, quantities, axes) end
-
 return render

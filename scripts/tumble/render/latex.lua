@@ -40,9 +40,8 @@ local function cell(content, scientific)
   if before then return cell(before) .. "\\enspace " .. cell(value, scientific) end
   if mark then return cell(mark.sign) .. "\\," .. cell(value, scientific) end
   if type(value) == "string" then
-    return (
-      printable(value):gsub(utf8.charpattern, SPELLINGS):gsub("%-%-+", function(run) return run:gsub(".", "-{}") end)
-    )
+    local text = printable(value):gsub(utf8.charpattern, SPELLINGS)
+    return (text:gsub("%-%-+", function(dashes) return dashes:gsub(".", "-{}") end))
   end
   local digits, power = document.rounded(value, scientific)
   if not digits:find "%d" then return cell(digits) end

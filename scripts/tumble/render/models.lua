@@ -119,17 +119,14 @@ end
 ---@param center number[]
 ---@return tumble.Model
 local function model_of(triangles, center)
-  local radius, texts = 0, {}
+  local radius, corners, texts = 0, {}, {}
   for i = 1, #triangles, 3 do
-    radius = math.max(
-      radius,
-      (triangles[i] - center[1]) ^ 2 + (triangles[i + 1] - center[2]) ^ 2 + (triangles[i + 2] - center[3]) ^ 2
-    )
+    local corner = native.vec(triangles[i] - center[1], triangles[i + 1] - center[2], triangles[i + 2] - center[3])
+    table.insert(corners, corner)
+    radius = math.max(radius, corner:norm())
   end
-  radius = math.sqrt(radius)
-  for i = 1, #triangles, 3 do
-    local x, y, z = triangles[i] - center[1], triangles[i + 1] - center[2], triangles[i + 2] - center[3]
-    texts[#texts + 1] = number.format("%.4g %.4g %.4g", x / radius, y / radius, z / radius)
+  for i, corner in ipairs(corners) do
+    texts[i] = number.format("%.4g %.4g %.4g", (corner / radius):unpack())
   end
   return { radius = radius, triangles = table.concat(texts, " ") }
 end
@@ -225,8 +222,8 @@ return function(world, shown)
       for _, side in ipairs(ends) do
         side.strut = outside(side.point, triangles, center, 0.01 * model.radius) or nil
       end
-      model.inertia = { body.inertia[1]:unpack() }
-      for row = 2, 3 do
+      model.inertia = {}
+      for row = 1, 3 do
         table.move({ body.inertia[row]:unpack() }, 1, 3, 3 * row - 2, model.inertia)
       end
       room, models.boxed = room - #triangles // 9, models.boxed or not own or nil

@@ -5,7 +5,7 @@ local models = require "tumble.render.models"
 local number = require "tumble.base.number"
 local printable = require "tumble.base.printable"
 
----@class tumble.Footage
+---@class tumble.RecordedTrack
 ---@field label string
 ---@field note? string
 ---@field method? integer its place in the document
@@ -22,13 +22,13 @@ local printable = require "tumble.base.printable"
 
 ---@class tumble.Recording: tumble.Models
 ---@field times number[]
----@field tracks tumble.Footage[] the reference, then the others
+---@field tracks tumble.RecordedTrack[] the reference, then the others
 ---@field count integer of the scene's bodies
 ---@field events tumble.Event[] of the true motion
 ---@field sheared? true some matrix is no rotation
 
 ---A world at one time.
----@class tumble.Shot
+---@class tumble.RecordedState
 ---@field time number
 ---@field frame string
 ---@field bodies table[]
@@ -65,48 +65,48 @@ end
 local function touching(world)
   local positions = {}
   for _, contact in ipairs(world.contacts) do
-    for _, point in ipairs(#positions < MOST_POINTS and contact.points or {}) do
-      positions[#positions + 1] = #positions < MOST_POINTS and number.format("%.7g %.7g %.7g", point.position:unpack())
-        or nil
+    if #positions >= MOST_POINTS then break end
+    for _, point in ipairs(contact.points) do
+      table.insert(positions, number.format("%.7g %.7g %.7g", point.position:unpack()))
     end
   end
-  return world.contacts[1] and table.concat(positions, " ")
+  return world.contacts[1] and table.concat(positions, " ", 1, math.min(#positions, MOST_POINTS))
 end
 
 ---Makes the function that takes a world's present state. A body that the scene removes stays where it was.
----@return fun(world: tumble.World, time: number): tumble.Shot
-local function camera()
-  local filmed, shown, poses = nil, {}, {}
+---@return fun(world: tumble.World, time: number): tumble.RecordedState
+local function state_reader()
+  local last_world, shown, poses = nil, {}, {}
   return function(world, time)
-    filmed, shown = world, world == filmed and shown or first_bodies(world)
-    local present, shot = {}, { time = time, bodies = {}, deformation = 0.0 }
+    last_world, shown = world, world == last_world and shown or first_bodies(world)
+    local present, state = {}, { time = time, bodies = {}, deformation = 0.0 }
     for _, body in ipairs(world.bodies) do
       present[body] = true
     end
     for i, body in ipairs(shown) do
       if present[body] then
-        poses[i], shot.bodies[i] = pose(body), { position = body.position, orientation = body.orientation }
-        measure.raise(shot, { deformation = body.deformation })
+        poses[i], state.bodies[i] = pose(body), { position = body.position, orientation = body.orientation }
+        measure.raise(state, { deformation = body.deformation })
       end
     end
-    shot.frame, shot.gap = table.concat(poses, " "), world.gap
-    shot.contacts, shot.penetration = touching(world), world.penetration
-    return shot
+    state.frame, state.gap = table.concat(poses, " "), world.gap
+    state.contacts, state.penetration = touching(world), world.penetration
+    return state
   end
 end
 
 ---The times of the tracks, where they all have the same; or else even ones.
----@param reels tumble.Shot[][]
+---@param sequences tumble.RecordedState[][]
 ---@param frames integer
 ---@param duration number
 ---@param stopped boolean whether all of them ended early
 ---@return number[]
-local function timeline(reels, frames, duration, stopped)
+local function timeline(sequences, frames, duration, stopped)
   local times, shared = {}, true
-  for _, shots in ipairs(reels) do
-    for k, shot in ipairs(shots) do
-      times[k] = times[k] or shot.time
-      shared = shared and times[k] == shot.time
+  for _, states in ipairs(sequences) do
+    for k, state in ipairs(states) do
+      times[k] = times[k] or state.time
+      shared = shared and times[k] == state.time
     end
   end
   if shared and #times > 1 and not stopped then return times end
@@ -120,20 +120,20 @@ local function timeline(reels, frames, duration, stopped)
   return times
 end
 
----@param footage tumble.Footage
----@param shots tumble.Shot[]
+---@param recorded tumble.RecordedTrack
+---@param states tumble.RecordedState[]
 ---@param times number[]
----@param truths table<number, tumble.Shot> by time
-local function develop(footage, shots, times, truths)
+---@param truths table<number, tumble.RecordedState> by time
+local function add_frames(recorded, states, times, truths)
   local own, truth, readouts, largest = {}, {}, {}, {}
   for name in pairs(QUIET) do
     readouts[name] = {}
   end
-  for k, shot in ipairs(shots) do
-    local errors = { angle = 0.0, distance = 0.0, deformation = shot.deformation, gap = shot.gap }
-    errors.penetration = shot.penetration
-    for i, true_body in pairs(truths[shot.time].bodies) do
-      local body = shot.bodies[i] or true_body
+  for k, state in ipairs(states) do
+    local errors = { angle = 0.0, distance = 0.0, deformation = state.deformation, gap = state.gap }
+    errors.penetration = state.penetration
+    for i, true_body in pairs(truths[state.time].bodies) do
+      local body = state.bodies[i] or true_body
       local distance = (body.position - true_body.position):norm()
       measure.raise(errors, { angle = body.orientation:angle_to(true_body.orientation), distance = distance })
     end
@@ -141,14 +141,14 @@ local function develop(footage, shots, times, truths)
       readouts[name][k] = value < math.huge and number.format("%.2g", value) or "over 1e+300"
     end
     measure.raise(largest, errors)
-    footage.frames[k], own[k], truth[k] = shot.frame, shot.time, truths[shot.time].frame
-    if footage.contacts then footage.contacts[k] = shot.contacts or "" end
-    if shot.time ~= times[k] then
-      footage.times, footage.truth = own, truth
+    recorded.frames[k], own[k], truth[k] = state.frame, state.time, truths[state.time].frame
+    if recorded.contacts then recorded.contacts[k] = state.contacts or "" end
+    if state.time ~= times[k] then
+      recorded.times, recorded.truth = own, truth
     end
   end
   for name, value in pairs(largest) do
-    footage[name] = value > QUIET[name] and readouts[name] or nil
+    recorded[name] = value > QUIET[name] and readouts[name] or nil
   end
 end
 
@@ -157,10 +157,10 @@ end
 ---@return tumble.Recording
 return function(plan, methods)
   local cursor, places = plan.truth:cursor(), {}
-  local start, shoot_truth = cursor(0), camera()
+  local start, read_truth = cursor(0), state_reader()
   local recording = models(start, first_bodies(start)) --[[@as tumble.Recording]]
   recording.count, recording.tracks = #start.bodies, { { label = "reference", frames = {} } }
-  local has_contacts = shoot_truth(start, 0).contacts ~= nil
+  local has_contacts = read_truth(start, 0).contacts ~= nil
   recording.tracks[1].contacts, recording.events = has_contacts and {} or nil, {}
   for i, event in ipairs(plan.truth.summary.events or {}) do
     recording.events[i] = { time = event.time, kind = event.kind, name = event.name and printable(event.name) }
@@ -170,13 +170,13 @@ return function(plan, methods)
   end
 
   local room = MOST_POSES // (#recording.bodies * (#plan.tracks + 1))
-  local frames, reels, truths, stopped = math.max(FEWEST_FRAMES, math.min(room, MOST_FRAMES)), {}, {}, true
+  local frames, sequences, truths, stopped = math.max(FEWEST_FRAMES, math.min(room, MOST_FRAMES)), {}, {}, true
   for i, track in ipairs(plan.tracks) do
-    local shots, shoot = {}, camera()
+    local states, read = {}, state_reader()
     local why = track.follow(frames, function(world, time)
-      shots[#shots + 1], truths[time] = shoot(world, time), true
+      states[#states + 1], truths[time] = read(world, time), true
     end)
-    reels[i], stopped = shots, stopped and why ~= nil
+    sequences[i], stopped = states, stopped and why ~= nil
     recording.tracks[i + 1] = {
       label = printable(track.label),
       note = track.note,
@@ -187,20 +187,20 @@ return function(plan, methods)
     }
   end
 
-  recording.times = timeline(reels, frames, plan.problem.duration, stopped)
+  recording.times = timeline(sequences, frames, plan.problem.duration, stopped)
   for _, time in ipairs(recording.times) do
     truths[time] = true
   end
   for _, time in ipairs(input.keys(truths)) do
     ---@cast time -string, +number
-    truths[time] = shoot_truth(cursor(time), time)
+    truths[time] = read_truth(cursor(time), time)
   end
   for k, time in ipairs(recording.times) do
     recording.tracks[1].frames[k] = truths[time].frame
     if has_contacts then recording.tracks[1].contacts[k] = truths[time].contacts or "" end
   end
-  for i, shots in ipairs(reels) do
-    develop(recording.tracks[i + 1], shots, recording.times, truths)
+  for i, states in ipairs(sequences) do
+    add_frames(recording.tracks[i + 1], states, recording.times, truths)
     recording.sheared = recording.sheared or recording.tracks[i + 1].deformation and true
   end
   return recording

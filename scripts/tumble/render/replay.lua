@@ -25,26 +25,24 @@ end
 ---@return string
 local function explanation(recording, plan)
   local reference = words.reference(plan.truth.summary, plan.truth.turns and "orientation" or "position")
-  local sentences = { table.unpack(plan.notes) }
-  ---@param sentence? string|false
-  local function say(sentence) sentences[#sentences + 1] = sentence or nil end
-  say(("The faint outline in each pane is the reference (%s)."):format(reference))
-  say(
-    recording.sheared
-      and "A body is drawn with the matrix that its method holds, so one that is no longer a rotation shears it."
-  )
-  say(
-    recording.boxed
-      and "Where no shape can be drawn, bars between a link's joints stand in, or else a box shaped by its inertia."
-  )
-  say(recording.tracks[1].contacts and "A red dot is a point of contact, at the instant that is shown.")
-  say(recording.events[1] and "The strokes under the slider are the events of the true motion.")
-  say(recording.centre and "The attracting body at the origin is not to scale.")
-  say(#recording.unseen > 0 and ("Forces that act but aren't drawn: %s."):format(table.concat(recording.unseen, ", ")))
-  say(
-    recording.count > #recording.bodies
-      and ("Only the first %d of %d bodies are shown and measured."):format(#recording.bodies, recording.count)
-  )
+  local sentences, say = words.sentences()
+  for _, note in ipairs(plan.notes) do
+    say("%s", note)
+  end
+  say("The faint outline in each pane is the reference (%s).", reference)
+  if recording.sheared then
+    say "A body is drawn with the matrix that its method holds, so one that is no longer a rotation shears it."
+  end
+  if recording.boxed then
+    say "Where no shape can be drawn, bars between a link's joints stand in, or else a box shaped by its inertia."
+  end
+  if recording.tracks[1].contacts then say "A red dot is a point of contact, at the instant that is shown." end
+  if recording.events[1] then say "The strokes under the slider are the events of the true motion." end
+  if recording.centre then say "The attracting body at the origin is not to scale." end
+  if recording.unseen[1] then say("Forces that act but aren't drawn: %s.", table.concat(recording.unseen, ", ")) end
+  if recording.count > #recording.bodies then
+    say("Only the first %d of %d bodies are shown and measured.", #recording.bodies, recording.count)
+  end
   say "Drag to turn the view."
   return table.concat(sentences, " ")
 end
@@ -88,12 +86,8 @@ function replay.page(problem, plan, command)
     facts = { { "tumble", native.version } },
     replay = function()
       local list, notes = require("tumble.render.tracks").of_plan(problem, plan)
-      return {
-        problem = problem,
-        truth = require("tumble.measure.reference").make(problem),
-        tracks = list,
-        notes = notes,
-      }
+      local truth = require("tumble.measure.reference").make(problem)
+      return { problem = problem, truth = truth, tracks = list, notes = notes }
     end,
   }, {})
 end

@@ -60,16 +60,16 @@ local CHECKS = {
   scene = function(_, value) return require("tumble.model.scene").resolve(value) end,
 }
 
----@param options any
----@param quantities string[]
----@param axes string[]
----@return tumble.SaveOptions
+---@param options any as given to `result:save`
+---@param quantities string[] what `y` may be
+---@param axes string[] what `x` may be
+---@return tumble.SaveOptions checked a copy
 return function(options, quantities, axes)
   local checked = {}
   for name, value in pairs(input.fields("save", options == nil and {} or options, input.keys(CHECKS))) do
     checked[name] = CHECKS[name](name, value)
   end
-  for side, choices in pairs { x = axes or {}, y = quantities or {} } do
+  for side, choices in pairs { x = axes, y = quantities } do
     if checked[side] and #choices == 0 then input.refuse("this kind of result has no choice of %s", side) end
     if checked[side] then input.choice(side, checked[side], choices) end
   end

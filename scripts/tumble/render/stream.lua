@@ -10,8 +10,7 @@ local printable = require "tumble.base.printable"
 
 local stream = {}
 
----What the rows are of. A row is the time, the item's number, what `fill` writes, and the method. Those
----of joints end with their events.
+---Bodies or joints. A row holds the time, the item's number, what `fill` writes, the method, and a joint's events.
 ---@class tumble.Subject
 ---@field columns string[]
 ---@field shown integer how many of them a table has room for on a screen
@@ -104,10 +103,8 @@ local FORMATS = {}
 FORMATS.table = {
   head = function(subject)
     local format = "%11s %4s" .. (" %11s"):rep(subject.shown - 2)
-    return format:format(table.unpack(subject.columns))
-      .. "  "
-      .. table.concat(subject.columns, "  ", subject.method)
-      .. "\n"
+    local texts = table.concat(subject.columns, "  ", subject.method)
+    return ("%s  %s\n"):format(format:format(table.unpack(subject.columns)), texts)
   end,
   row = function(subject, row)
     if subject.mixed then

@@ -48,15 +48,15 @@ function tracks.of_runner(problem, runner, effort, note)
     effort, note = { steps = effort.steps }, "step " .. words.short(problem.duration / effort.steps)
   end
   local function follow(frames, visit)
-    local marks, time = {}, 0
-    for mark = 0, effort.steps - 1, math.ceil(effort.steps / frames) do
-      marks[#marks + 1] = mark
+    local samples, time = {}, 0
+    for sample = 0, effort.steps - 1, math.ceil(effort.steps / frames) do
+      samples[#samples + 1] = sample
     end
-    marks[#marks + 1] = effort.steps
+    samples[#samples + 1] = effort.steps
     -- To land on every frame would shorten the steps that a method chooses, so then each frame has a run of its own.
-    for _, last in ipairs(effort.tolerance and marks or { effort.steps }) do
-      local run = runner:follow(problem, effort, effort.tolerance and { last } or marks, function(world, mark)
-        time = problems.time(problem, effort, mark)
+    for _, last in ipairs(effort.tolerance and samples or { effort.steps }) do
+      local run = runner:follow(problem, effort, effort.tolerance and { last } or samples, function(world, sample)
+        time = problems.time(problem, effort, sample)
         visit(world, time)
       end)
       if run.status ~= "ok" then return ending(run.status, run.reason, time) end
@@ -79,11 +79,11 @@ function tracks.of_plan(problem, plan)
   local effort = tracks.effort(problem, plan.dt)
   for i, runner in ipairs(problem.methods) do
     local function follow(frames, visit)
-      local world, mark = method.world(problem, runner), 0
+      local world, sample = method.world(problem, runner), 0
       local every = math.max(plan.every, math.ceil(effort.steps / frames))
       local ok, failure = pcall(trajectory.run, world, with(plan, { every = every }), function()
-        visit(world, problems.time(problem, effort, mark))
-        mark = math.min(mark + every, effort.steps)
+        visit(world, problems.time(problem, effort, sample))
+        sample = math.min(sample + every, effort.steps)
       end)
       if ok then return nil end
       local status, reason = method.failure(failure)

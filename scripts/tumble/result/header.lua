@@ -1,11 +1,12 @@
 -- What every result says besides its measurements: the problem, how to repeat it, and on what machine it ran.
+local cases = require "tumble.measure.cases"
 local identity = require "tumble.measure.identity"
 local input = require "tumble.base.input"
 local native = require "tumble.native"
 local plain = require "tumble.base.plain"
 local scenes = require "tumble.model.scene"
 local spelling = require "tumble.base.spelling"
-local words = require "tumble.measure.words"
+local stand_ins = require "tumble.result.stand_ins"
 
 local header = {}
 
@@ -37,7 +38,7 @@ local function command(kind, problem, fields)
     for _, key in ipairs(name == "vary" and input.keys(fields.vary) or {}) do
       local values = {}
       for i, value in ipairs(fields.vary[key]) do
-        values[i] = require("tumble.measure.cases").spell(value)
+        values[i] = cases.spell(value)
       end
       add(name, key .. "=" .. table.concat(values, ","))
     end
@@ -63,33 +64,16 @@ function header.begin(result, problem, fields)
   result.duration, result.params, result.seed = problem.duration, plain(problem.params), problem.seed
 end
 
-local OUR_SOLVER = "%s steps one body at a time, so the forces of this scene's %s come from tumble's solver, and \z
-  say nothing of the engine's own. To test that, make the engine a simulator: `tumble new simulator NAME`."
-
----@param methods tumble.Runner[]
----@param world tumble.World
----@return string? caution
-local function whose_solver(methods, world)
-  local labels, solved = {}, { #world.joints > 0 and "joints" or nil }
-  solved[#solved + 1] = #world.contacts > 0 and "contacts" or nil
-  for _, method in ipairs(methods) do
-    labels[#labels + 1] = method.record and method.record.steps_one_body and method.label or nil
-  end
-  local subject = labels[2] and "Each of " .. words.listed(labels) or labels[1]
-  return subject and solved[1] and OUR_SOLVER:format(subject, words.listed(solved))
-end
-
 ---Notes what tells the problem from any other, and where a method doesn't stand for its engine.
 ---@param result tumble.Result
 ---@param problem tumble.Request
 ---@param truth tumble.Truth of the whole duration or of its start
 function header.identify(result, problem, truth)
   result.fingerprint, result.identity = identity.fingerprint(truth), identity.whole(problem, truth)
-  local methods, world = problem.methods or {}, truth:cursor()(0)
+  local world = truth:cursor()(0)
   local mjcf = native.own(world, "read", "read it").mjcf
   result.provenance.mujoco = mjcf and mjcf.compiler or nil
-  local cautions = require("tumble.result.stand_ins").warnings(methods, world)
-  cautions[#cautions + 1] = whose_solver(methods, world)
+  local cautions = stand_ins.warnings(problem.methods or {}, world)
   table.move(cautions, 1, #cautions, #result.cautions + 1, result.cautions)
 end
 

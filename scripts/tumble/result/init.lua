@@ -1,4 +1,5 @@
 -- The result of any study: plain data that prints as a table, saves by extension and loads again.
+local check_options = require "tumble.render.settings"
 local copy = require "tumble.base.copy"
 local file = require "tumble.base.file"
 local input = require "tumble.base.input"
@@ -39,7 +40,7 @@ end
 ---@return string bytes
 function results.write(result, format, options)
   local study, scene = origins[result].study, origins[result].scene
-  local checked = render.check(options, study.quantities(result), results.axes(study, result))
+  local checked = check_options(options, study.quantities(result), results.axes(study, result))
   if format == "json" then return json.encode(result) .. "\n" end
   checked.format = format
   local document = study.view(result, checked, checked.scene --[[@as tumble.Scene?]] or scene)
@@ -111,9 +112,8 @@ end
 ---@return T
 function results.finish(data, study, scene)
   judge(data, study)
-  for _, warning in
-    ipairs((data --[[@as tumble.Result]]).warnings)
-  do
+  local result = data --[[@as tumble.Result]]
+  for _, warning in ipairs(result.warnings) do
     input.warn("%s", warning)
   end
   return results.new(data, study, scene)

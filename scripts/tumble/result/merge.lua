@@ -189,7 +189,11 @@ local function join_headers(merged, part)
   for _, caution in ipairs(part.cautions) do
     caution_once(merged, caution)
   end
-  if (merged.provenance.cpu .. merged.provenance.simd):find "; " then caution_once(merged, OTHER_PROCESSORS) end
+  -- Of the results that have a reference, only those of logs have no run times.
+  local timed = merged.reference and not merged.logs
+  if timed and (merged.provenance.cpu .. merged.provenance.simd):find "; " then
+    caution_once(merged, OTHER_PROCESSORS)
+  end
 end
 
 ---@param parts tumble.Result[] as loaded; they are used up

@@ -24,7 +24,7 @@ local whole = rule("a whole number", function(v) return math.type(v) == "integer
 local count = rule("a positive whole number", function(v) return math.type(v) == "integer" and v > 0 end)
 local any_table = rule("a table", function(v) return type(v) == "table" end)
 
----@param ... string
+---@param ... string|integer
 ---@return tumble.Rule
 local function one_of(...)
   local choices = {}

@@ -1,4 +1,5 @@
--- Where a method that models an engine stops standing for that engine, and the engine for a file's own model.
+-- Warnings that a result says less of an engine than it seems to: a method only imitates the engine, or the engine
+-- runs without a file's settings.
 local entrants = require "tumble.runners.entrants"
 local native = require "tumble.native"
 local words = require "tumble.measure.words"
@@ -74,8 +75,24 @@ local function settings_left_out(methods, world)
   end
 end
 
+local OUR_SOLVER = "%s steps one body at a time, so the forces of this scene's %s come from tumble's solver, and \z
+  say nothing of the engine's own. To test that, make the engine a simulator: `tumble new simulator NAME`."
+
+---@param methods tumble.Runner[]
+---@param world tumble.World
+---@return string? warning
+local function whose_solver(methods, world)
+  local labels, solved = {}, { #world.joints > 0 and "joints" or nil }
+  solved[#solved + 1] = #world.contacts > 0 and "contacts" or nil
+  for _, method in ipairs(methods) do
+    labels[#labels + 1] = method.record and method.record.steps_one_body and method.label or nil
+  end
+  local subject = labels[2] and "Each of " .. words.listed(labels) or labels[1]
+  return subject and solved[1] and OUR_SOLVER:format(subject, words.listed(solved))
+end
+
 ---Among all the core methods, semi_implicit_quat stands for itself and not for MuJoCo.
----@param methods tumble.Entrant[]
+---@param methods tumble.Runner[]
 ---@param world tumble.World any that the scene built
 ---@return string[] warnings
 function stand_ins.warnings(methods, world)
@@ -83,12 +100,10 @@ function stand_ins.warnings(methods, world)
   for _, method in ipairs(methods) do
     local why = departure(method.name, world)
     if why and not (method.name == "semi_implicit_quat" and has_all_core_methods(methods)) then
-      warnings[#warnings + 1] = ("the method %s does not predict its engine in this scene: %s"):format(
-        method.label,
-        why
-      )
+      table.insert(warnings, ("the method %s does not predict its engine in this scene: %s"):format(method.label, why))
     end
   end
+  warnings[#warnings + 1] = whose_solver(methods, world)
   return warnings
 end
 

@@ -9,6 +9,7 @@ local scene_traits = require "tumble.measure.traits"
 local scenes = require "tumble.model.scene"
 local tracks = require "tumble.render.tracks"
 local views = require "tumble.studies.views"
+local with = require("tumble.render.document").with
 local words = require "tumble.measure.words"
 
 local restage = {}
@@ -58,11 +59,8 @@ end
 function restage.problem(result, scene, start)
   scene = scene or built_in(result)
   local params = revived(result.params, scene.params or {})
-  local whole = problems.read(
-    "report",
-    { scene = scene, duration = result.duration, params = params, seed = result.seed },
-    {}
-  )
+  local fields = { scene = scene, duration = result.duration, params = params, seed = result.seed }
+  local whole = problems.read("report", fields, {})
   whole.over, whole.early = result.over, result.dt and problems.early(result.over, problems.steps(whole, result.dt))
   whole.gyroscopic = result.gyroscopic
   local traits, problem = scene_traits.of(whole), whole
@@ -88,15 +86,12 @@ end
 local function replay(problem, truth, entries, effort_of, notes)
   local list, missing = {}, {}
   for _, entry in ipairs(entries) do
-    local spec = { entry.name, label = entry.label }
-    for name, value in pairs(entry.options) do
-      spec[name] = value
+    local loaded, runner = pcall(entrants.one, with(entry.options, { entry.name, label = entry.label }))
+    if loaded then
+      table.insert(list, tracks.of_runner(problem, runner, effort_of(entry)))
+    else
+      table.insert(missing, entry.label)
     end
-    local loaded, runner = pcall(entrants.one, spec)
-    table.insert(
-      loaded and list or missing,
-      loaded and tracks.of_runner(problem, runner, effort_of(entry)) or entry.label
-    )
   end
   if #list == 0 then error("none of these methods is loaded; give their files to `tumble report` with --plugin", 0) end
   if #missing > 0 then
@@ -119,19 +114,14 @@ function restage.at_one_step(result, options, scene, start)
     table.sort(steps, function(a, b) return math.abs(math.log(a / sensible)) < math.abs(math.log(b / sensible)) end)
     dt = steps[1] or sensible
   end
-  local entries, notes = {}, { tracks.pace(dt, problem.duration) }
-  for _, list in ipairs { result.methods or result.ranking, result.failed } do
-    table.move(list, 1, #list, #entries + 1, entries)
-  end
+  local notes = { tracks.pace(dt, problem.duration) }
   if problem.duration < result.duration then
-    table.insert(
-      notes,
-      ("That is only the start of the study, which ran to t = %s."):format(words.short(result.duration))
-    )
+    notes[2] = ("That is only the start of the study, which ran to t = %s."):format(words.short(result.duration))
   end
-  return replay(problem, truth, entries, function(entry)
+  return replay(problem, truth, views.entries(result), function(entry)
     local runs = entry.runs or {}
     local middle = runs[(#runs + 1) // 2]
+    -- Only a method that had no run at a fixed step is shown at a tolerance.
     for _, run in ipairs(runs) do
       middle = run.tolerance and middle
     end
@@ -147,13 +137,8 @@ end
 ---@return tumble.Replay
 function restage.at_own_steps(result, scene, entries, note)
   local problem, truth = restage.problem(result, scene)
-  return replay(
-    problem,
-    truth,
-    entries,
-    function(entry) return tracks.effort(problem, entry.dt, entry.tolerance), views.effort(entry) end,
-    { note }
-  )
+  local function effort_of(entry) return tracks.effort(problem, entry.dt, entry.tolerance), views.effort(entry) end
+  return replay(problem, truth, entries, effort_of, { note })
 end
 
 return restage

@@ -1,5 +1,6 @@
 -- What the views of all studies share: the parts of a document that every result has.
 local input = require "tumble.base.input"
+local marks = require "tumble.measure.marks"
 local measure = require "tumble.measure.state"
 local setting = require("tumble.render.document").setting
 local words = require "tumble.measure.words"
@@ -11,7 +12,7 @@ local ENGINES = { bullet = "Bullet", mujoco = "MuJoCo", ode = "ODE" }
 
 ---@param result table
 ---@return tumble.Entry[] entries of all its methods
-local function entries_of(result)
+function views.entries(result)
   local entries = {}
   for _, list in ipairs { result.methods or result.ranking or {}, result.failed } do
     table.move(list, 1, #list, #entries + 1, entries)
@@ -77,7 +78,7 @@ end
 ---@return tumble.Document
 function views.document(result, scene, title, more)
   local methods, sentences = {}, { result.scene and setting(result.scene, result) or "", more }
-  for i, entry in ipairs(entries_of(result)) do
+  for i, entry in ipairs(views.entries(result)) do
     methods[i] = entry.label
   end
   return {
@@ -85,7 +86,7 @@ function views.document(result, scene, title, more)
     name = result.scene and ("%s-%s"):format(result.kind, result.scene) or result.kind,
     about = scene and scene.summary or result.about,
     setting = table.concat(sentences, " "):match "^ *(.*)",
-    notes = notes_on(entries_of(result)),
+    notes = notes_on(views.entries(result)),
     verdict = result.verdict or {},
     warnings = result.warnings or {},
     methods = methods,
@@ -107,10 +108,13 @@ function views.judged(result, quantity)
   local reference = result.reference
   local error = reference.error[quantity] or 0
   local quality = ("is good to %s in %s"):format(error == 0 and "0" or words.size(error), words.name(quantity))
+  if not marks.trusted(result) then
+    quality = marks.ambiguous(result) and "is one of several possible motions" or "has itself lost the motion"
+  end
   return ("Errors are %s, against %s, which %s.%s"):format(
     result.over == "path" and "the largest on the way" or "those at the end",
     reference.kind == "exact" and "the exact motion" or ("%d steps of %s"):format(reference.steps, reference.method),
-    require("tumble.measure.marks").trusted(result) and quality or "has itself lost the motion",
+    quality,
     reference.resolution and BRIEF_LOADS:format(words.rough(reference.resolution)) or ""
   )
 end

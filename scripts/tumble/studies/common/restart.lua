@@ -8,7 +8,7 @@ local restart = {}
 ---Gives a world the state of another of the same scene, which may violate its joints a little.
 ---@param world tumble.World
 ---@param source tumble.World
----@param direction 1|-1 multiplies the velocities
+---@param direction 1|0|-1 multiplies the velocities
 function restart.assign(world, source, direction)
   local sources = source.bodies
   for i, body in ipairs(world.bodies) do

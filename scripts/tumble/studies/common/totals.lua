@@ -2,8 +2,10 @@
 -- only constants to them, but these can be so large that their last digit is worth more than all the rest.
 local forces = require "tumble.model.forces"
 local input = require "tumble.base.input"
+local long_run = require "tumble.studies.common.long_run"
 local measure = require "tumble.measure.state"
 local native = require "tumble.native"
+local problems = require "tumble.measure.problem"
 
 local totals = {}
 
@@ -54,7 +56,7 @@ local function origin(frame, bodies)
       moment = moment + body.mass * (body.position - first)
     end
   end
-  return first + moment / mass
+  return first and first + moment / mass or ZERO
 end
 
 ---An idle body counts only by the change of its velocity.
@@ -168,7 +170,7 @@ local function support(world)
 end
 
 ---What the true motion does to the momentum and the energy.
----@class tumble.Balance
+---@class tumble.MomentumBalance
 ---@field starts { body: tumble.Body, mass: number, velocity: tumble.Vec }[]
 ---@field idle table<integer, tumble.Vec> as far as has been seen
 ---@field heaviest integer
@@ -179,8 +181,8 @@ end
 ---@field rotors? boolean
 
 ---@param world tumble.World at the start
----@return tumble.Balance
-local function open_balance(world)
+---@return tumble.MomentumBalance
+function totals.balance(world)
   local balance = { starts = {}, idle = {}, heaviest = 1, point = support(world), peaks = {} }
   for i, body in ipairs(world.bodies) do
     balance.starts[i] = { body = body, mass = body.mass, velocity = body.velocity }
@@ -190,9 +192,9 @@ local function open_balance(world)
   return balance
 end
 
----@param balance tumble.Balance
+---@param balance tumble.MomentumBalance
 ---@param world tumble.World
-local function update(balance, world)
+function totals.update(balance, world)
   local bodies, starts = world.bodies, balance.starts
   -- Where bodies come and go, their indices say nothing.
   if #bodies ~= #starts or bodies[#bodies] ~= starts[#starts].body then
@@ -226,10 +228,10 @@ local function update(balance, world)
   })
 end
 
----@param balance tumble.Balance
+---@param balance tumble.MomentumBalance
 ---@param steps integer that the true motion took
 ---@return tumble.OwnFrame
-local function frame_of(balance, steps)
+function totals.frame_of(balance, steps)
   local idle, peaks = balance.idle, balance.peaks
   -- A planet's recoil may be below the last digit of its velocity. It then looks idle, but only in its frame is the
   -- others' energy conserved.
@@ -249,32 +251,43 @@ local function frame_of(balance, steps)
     velocity[k] = conserved and momentum[k] / mass or 0
     isolated = isolated and conserved
   end
-  local point = not isolated and balance.point or nil
   return {
     idle = idle,
     velocity = ZERO + velocity,
-    point = point,
+    point = not isolated and balance.point or nil,
     mixed = balance.turns and mass > 0,
     rotors = balance.rotors,
   }
 end
 
+---@param a tumble.OwnFrame
+---@param b tumble.OwnFrame
+---@return boolean
+function totals.same_frame(a, b)
+  for i in pairs(a.idle) do
+    if not b.idle[i] then return false end
+  end
+  for i in pairs(b.idle) do
+    if not a.idle[i] then return false end
+  end
+  return a.velocity == b.velocity and a.point == b.point and a.mixed == b.mixed and a.rotors == b.rotors
+end
+
 ---@param problem tumble.Request
 ---@param surrogate tumble.Runner of the true motion
+---@param dt number
 ---@param steps integer
----@param samples integer[] ascending from 0
----@param also? tumble.Visit gets each sample too
 ---@return tumble.OwnFrame frame of the motion as far as it was followed
----@return tumble.Run run
-function totals.frame(problem, surrogate, steps, samples, also)
+function totals.frame(problem, surrogate, dt, steps)
   local balance
-  local run = surrogate:follow(problem, { steps = steps }, samples, function(world, sample)
-    balance = balance or open_balance(world)
-    update(balance, world)
-    if also then also(world, sample) end
+  local start, samples =
+    problems.with(problem, { duration = dt * steps }), long_run.samples({ [0] = true, [steps] = true }, steps)
+  local run = surrogate:follow(start, { steps = steps }, samples, function(world)
+    balance = balance or totals.balance(world)
+    totals.update(balance, world)
   end)
   if not balance then input.refuse("the scene's true motion can't be followed: %s", run.reason) end
-  return frame_of(balance, steps), run
+  return totals.frame_of(balance, steps)
 end
 
 return totals

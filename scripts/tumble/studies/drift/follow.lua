@@ -1,4 +1,5 @@
 -- One method's long run: its series, and the evidence for each quantity's trend.
+local copy = require "tumble.base.copy"
 local invariants = require "tumble.studies.drift.invariants"
 local long_run = require "tumble.studies.common.long_run"
 local measure = require "tumble.measure.state"
@@ -14,7 +15,7 @@ local trend = require "tumble.studies.drift.trend"
 
 -- A trend is judged on this many samples, however few are kept, so that a brief return to zero is seen.
 local SAMPLES = 4096
--- Steps that are 8 times as long need this many of the run's own to show anything.
+-- The shortest stretch of a run that is repeated with longer steps.
 local FEWEST_STEPS = 64
 
 ---@param method tumble.Drifted gets the quantity's `series`, `band` and `largest`
@@ -60,11 +61,11 @@ end
 ---@param allowance tumble.Allowance
 ---@param survey tumble.Survey
 ---@param step_test tumble.StepTest
-local function settle(evidence, track, name, allowance, survey, step_test)
+local function test_round_off(evidence, track, name, allowance, survey, step_test)
   local verdict, steps, scale = trend.judge(evidence, survey.repeats), track.run.steps, survey.scale[name]
   if verdict == "round-off" then return end
   local peak, movement, most = trend.peak(evidence), trend.movement(evidence), allowance.most(steps) / scale
-  local methods_own = true ---@type boolean?
+  local by_method = true ---@type boolean?
   local passed_at, by = first_past(track, name, allowance.most)
   if by <= allowance.most(passed_at) then
     -- As early as it stands clear, since a loss that has run its course no longer grows with the step.
@@ -73,30 +74,31 @@ local function settle(evidence, track, name, allowance, survey, step_test)
       name,
       function(sample) return sample < FEWEST_STEPS and math.huge or 16 * allowance.likely(sample) end
     )
-    methods_own = step_test(name, horizon, trend.peak, seen)
-    if methods_own == false then evidence.round_off = peak end
+    by_method = step_test(name, horizon, trend.peak, seen)
+    if by_method == false then evidence.round_off = peak end
   end
   -- A swing that is the method's own may still ride on a drift that is round-off.
-  if methods_own and verdict ~= "bounded" and movement <= math.min(most, peak / 2) then
-    methods_own = step_test(name, steps, trend.movement, movement * scale)
-    if methods_own == false then evidence.round_off = movement end
+  if by_method and verdict ~= "bounded" and movement <= math.min(most, peak / 2) then
+    by_method = step_test(name, steps, trend.movement, movement * scale)
+    if by_method == false then evidence.round_off = movement end
   end
-  evidence.untested = methods_own == nil or nil
+  evidence.untested = by_method == nil or nil
 end
 
 ---@param problem tumble.Request
----@param entrant tumble.Runner
+---@param runner tumble.Runner
 ---@param study tumble.Drift
 ---@param survey tumble.Survey
 ---@param method tumble.Drifted gets the outcome
-return function(problem, entrant, study, survey, method)
+return function(problem, runner, study, survey, method)
   local steps, kept = study.steps, {}
-  local judged, wanted = long_run.uneven(steps, SAMPLES), long_run.uneven(steps, SAMPLES)
+  local judged = long_run.uneven(steps, SAMPLES)
+  local wanted = copy(judged)
   for i = 0, study.samples do
     local sample = math.floor(steps * (i / study.samples) + 0.5)
     kept[sample], wanted[sample] = true, true
   end
-  local track = invariants.track(problem, survey.frame, entrant, steps, long_run.samples(wanted, steps))
+  local track = invariants.track(problem, survey.frame, runner, steps, long_run.samples(wanted, steps))
   method.status, method.reason, method.reached = track.run.status, track.run.reason, track.reached
   method.mended = track.run.mended
   method.series, method.band, method.largest, method.evidence = { time = {} }, {}, {}, {}
@@ -107,13 +109,13 @@ return function(problem, entrant, study, survey, method)
   end
   keep(method, track, "deformation", kept, 1)
 
-  local step_test = rounding.step_test(problem, survey.frame, entrant, steps)
-  local noise = method.status == "ok" and rounding.measure(survey, entrant, study.dt) or {}
+  local step_test = rounding.step_test(problem, survey.frame, runner, steps)
+  local noise = method.status == "ok" and rounding.measure(survey, runner, study.dt) or {}
   for _, name in ipairs(study.quantities) do
     local scale = survey.scale[name]
     keep(method, track, name, kept, scale)
     if survey.conserved[name] and #track.samples > 0 then
-      local allowance = rounding.allowance(survey, name, noise, entrant.precision)
+      local allowance = rounding.allowance(survey, name, noise, runner.precision)
       local likely = allowance.likely(track.samples[#track.samples]) / scale
       local evidence = trend.digest(invariants.series(track, name, judged, scale), likely)
       ---@cast evidence tumble.DriftEvidence
@@ -124,7 +126,7 @@ return function(problem, entrant, study, survey, method)
       -- A return would be as brief as the departure, and may then fall between two samples every time.
       local departure = first_past(track, name, function() return half end)
       evidence.sudden = half < scale / 4 and departure < steps / SAMPLES / 4 or nil
-      if method.status == "ok" then settle(evidence, track, name, allowance, survey, step_test) end
+      if method.status == "ok" then test_round_off(evidence, track, name, allowance, survey, step_test) end
       method.evidence[name] = evidence
     end
   end

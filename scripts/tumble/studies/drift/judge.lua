@@ -7,9 +7,9 @@ local words = require "tumble.measure.words"
 
 local SEVERITY = { ["round-off"] = 1, bounded = 2, unclear = 3, drifting = 4 }
 local AT_ODDS, IN_DOUBT = "its numbers are at odds", "the true motion is in doubt"
--- A scene at the origin rounds by a few last digits of each quantity; this many are worth a warning.
+-- One step usually rounds a quantity by a few units in its last place. This many are worth a warning.
 local COSTLY = 1e3
--- A long run leaves about twelve digits of a total. A body that holds under this share of it has half of them at most.
+-- A long run leaves about twelve digits of a total, so a body with this share of it has only six.
 local HIDDEN = 1e-6
 
 ---@param method tumble.Drifted

@@ -3,7 +3,29 @@
 local native = require "tumble.native"
 local trend = require "tumble.studies.drift.trend"
 
+local recurrence = {}
+
 local ZERO = native.vec(0, 0, 0)
+
+---@class tumble.Velocities
+---@field times number[]
+---@field linear tumble.Vec[][] a series for each body
+---@field angular tumble.Vec[][]
+
+---@return tumble.Velocities
+function recurrence.new() return { times = {}, linear = {}, angular = {} } end
+
+---@param motion tumble.Velocities
+---@param world tumble.World
+---@param time number
+function recurrence.add(motion, world, time)
+  table.insert(motion.times, time)
+  for i, body in ipairs(world.bodies) do
+    motion.linear[i], motion.angular[i] = motion.linear[i] or {}, motion.angular[i] or {}
+    table.insert(motion.linear[i], body.velocity)
+    table.insert(motion.angular[i], body.body_rates)
+  end
+end
 
 ---A steady acceleration has no period, so the line that fits the series is taken out.
 ---@param series tumble.Vec[] at about even times
@@ -46,12 +68,11 @@ local function alike(all, parts)
   return between <= whole / 3
 end
 
----@param kinds tumble.Vec[][][] for velocities and for rates, a series for each body
----@param times number[] of a whole series
+---@param motion tumble.Velocities
 ---@return integer repeats the motion goes through its range in each of so many parts of the run
-return function(kinds, times)
-  local repeats = trend.windows
-  for _, bodies in ipairs(kinds) do
+function recurrence.repeats(motion)
+  local repeats, times = trend.windows, motion.times
+  for _, bodies in ipairs { motion.linear, motion.angular } do
     local all = {}
     for _, series in ipairs(bodies) do
       all[#all + 1] = #series == #times and detrended(series, times) or nil
@@ -62,3 +83,5 @@ return function(kinds, times)
   end
   return repeats
 end
+
+return recurrence

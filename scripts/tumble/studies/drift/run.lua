@@ -73,14 +73,14 @@ return function(problem, result, fields)
   result.least_share = totals.least_shares(start, survey.scale, apart)
   result.floor, result.methods = result.floors.energy, {}
 
-  each_method(problem, result.methods, function(entrant)
-    local method = entrants.entry(entrant, traits.loads) --[[@as tumble.Drifted]]
-    follow(problem, entrant, result, survey, method)
-    entrants.update(method, entrant)
+  each_method(problem, result.methods, function(runner)
+    local method = entrants.entry(runner, traits.loads) --[[@as tumble.Drifted]]
+    follow(problem, runner, result, survey, method)
+    entrants.update(method, runner)
     local answered = method.status == "ok" or method.status == "diverged"
-    method.hints = hints.of(entrant, start, { answered = answered, deformation = method.largest.deformation })
-    method.gyroscopic_term = answered and hints.gyroscopic_term(entrant, start) or nil
-    method.signature, method.trend = identity.signature(problem, entrant, start), {}
+    method.hints = hints.of(runner, start, { answered = answered, deformation = method.largest.deformation })
+    method.gyroscopic_term = answered and hints.gyroscopic_term(runner, start) or nil
+    method.signature, method.trend = identity.signature(problem, runner, start), {}
     return method
   end)
 end

@@ -84,13 +84,7 @@ local schema = rules.record({
   events = optional(rules.list(rules.record { time = rules.size, kind = rules.text })),
   invariants = optional(rules.each(rules.boolean)),
   conserved = optional(rules.each(rules.boolean)),
-  repeats = optional(
-    function(value, where)
-      return (math.type(value) ~= "integer" or value < 2 or trend.windows % value ~= 0)
-          and where .. " must be 2, 4, 8 or 16"
-        or nil
-    end
-  ),
+  repeats = optional(rules.one_of(2, 4, 8, 16)),
   methods = rules.list(drifted),
 }, rules.scene, rules.stepped, whole)
 

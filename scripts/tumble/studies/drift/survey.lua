@@ -25,67 +25,90 @@ local totals = require "tumble.studies.common.totals"
 ---@field within table<string, number> where the runs never reached round-off, the share to which they show it conserved
 
 local SAMPLES, MOST_HALVINGS, MOST_DOUBT, MOST_EVENTS = 256, 6, 1e-3, 1000
--- The shares of a change to which two runs agree roughly and closely, and the share of a run that is its start.
-local ROUGH, CLOSE, EARLY = 0.05, 1e-4, 1 / 16
+-- Two runs agree roughly, or closely, if they differ by these shares of a change.
+local ROUGH, CLOSE = 0.05, 1e-4
+-- The share of a run that counts as its start.
+local EARLY = 1 / 16
 
+---What one run of the true motion showed.
+---@class tumble.SurveyRun
+---@field track tumble.Followed
+---@field balance tumble.MomentumBalance
+---@field repeats integer
+---@field extent table<string, number> the largest size of each quantity
+---@field ends table<string, number> the same at the start and the end
+
+---@param problem tumble.Request
+---@param frame tumble.OwnFrame
+---@param world tumble.World
+---@param values table<string, any> of the quantities
+---@return table<string, number> sizes
+local function sizes_of(problem, frame, world, values)
+  local sizes, own = totals.sizes(frame, world), problem.scene.invariants or {} ---@type table<string, number>, table
+  for name, value in pairs(values) do
+    sizes[name] = not own[name] and sizes[name] or invariants.magnitude(value)
+  end
+  sizes.potential = math.abs(totals.potential(world))
+  for _, body in ipairs(values.penetration and world.bodies or {}) do
+    sizes.penetration = math.max(sizes.penetration, body.position:norm())
+  end
+  return sizes
+end
+
+---@param problem tumble.Request
+---@param frame tumble.OwnFrame
+---@param surrogate tumble.Runner
+---@param steps integer
+---@return tumble.SurveyRun
+local function observe(problem, frame, surrogate, steps)
+  local seen, even, motion = { extent = {}, ends = {} }, long_run.uneven(steps, SAMPLES), recurrence.new()
+  local function visit(world, sample, values)
+    seen.balance = seen.balance or totals.balance(world)
+    totals.update(seen.balance, world)
+    if even[sample] then recurrence.add(motion, world, sample) end
+    local sizes = sizes_of(problem, frame, world, values)
+    measure.raise(seen.extent, sizes)
+    if sample == 0 or sample == steps then
+      sizes.energy, sizes.angular_momentum = world:magnitudes()
+      measure.raise(seen.ends, sizes)
+    end
+  end
+  seen.track = invariants.track(problem, frame, surrogate, steps, long_run.samples(even, steps), visit)
+  seen.repeats = recurrence.repeats(motion)
+  return seen
+end
+
+---The frame is guessed from the start. If the whole motion turns out to have another, it is followed again.
 ---@param problem tumble.Request
 ---@param surrogate tumble.Runner
 ---@param steps integer to begin with
----@return tumble.Survey survey with its frame and its repeats
----@return integer steps that got through
----@return integer[] samples
-local function first_pass(problem, surrogate, steps)
-  local reason
+---@return tumble.OwnFrame
+---@return tumble.SurveyRun
+local function first_run(problem, surrogate, steps)
+  local frame, reason = totals.frame(problem, surrogate, problem.duration / steps, SAMPLES), nil
   for _ = 1, MOST_HALVINGS do
-    local even, times, velocities, rates = long_run.uneven(steps, SAMPLES), {}, {}, {}
-    local samples = long_run.samples(even, steps)
-    local frame, run = totals.frame(problem, surrogate, steps, samples, function(world, sample)
-      if not even[sample] then return end
-      table.insert(times, sample)
-      for i, body in ipairs(world.bodies) do
-        velocities[i], rates[i] = velocities[i] or {}, rates[i] or {}
-        table.insert(velocities[i], body.velocity)
-        table.insert(rates[i], body.body_rates)
-      end
-    end)
-    if run.status == "ok" then
-      return { frame = frame, repeats = recurrence({ velocities, rates }, times), conserved = {}, within = {} },
-        steps,
-        samples
+    local seen = observe(problem, frame, surrogate, steps)
+    if seen.track.run.status == "ok" then
+      local found = totals.frame_of(seen.balance, steps)
+      return found, totals.same_frame(found, frame) and seen or observe(problem, found, surrogate, steps)
     end
-    steps, reason = 2 * steps, run.reason
+    steps, reason = 2 * steps, seen.track.run.reason
   end
   local text = "the scene's true motion can't be followed for this duration, %g, so give a shorter one: %s"
   return input.refuse(text, problem.duration, reason) --[[@as any]]
 end
 
----Follows the true motion once more, to measure the survey's sizes and noise.
----@param survey tumble.Survey
 ---@param problem tumble.Request
 ---@param surrogate tumble.Runner
----@param steps integer
----@param samples integer[]
----@return tumble.Followed
-local function measure_sizes(survey, problem, surrogate, steps, samples)
-  local ends, extent, own = {}, {}, problem.scene.invariants or {}
-  local track = invariants.track(problem, survey.frame, surrogate, steps, samples, function(world, sample, values)
-    local sizes = totals.sizes(survey.frame, world) --[[@as table<string, number>]]
-    for name, value in pairs(values) do
-      sizes[name] = not own[name] and sizes[name] or invariants.magnitude(value)
-    end
-    sizes.potential = math.abs(totals.potential(world))
-    for _, body in ipairs(values.penetration and world.bodies or {}) do
-      sizes.penetration = math.max(sizes.penetration, body.position:norm())
-    end
-    measure.raise(extent, sizes)
-    if sample == 0 or sample == steps then
-      sizes.energy, sizes.angular_momentum = world:magnitudes()
-      measure.raise(ends, sizes)
-    end
-  end)
+---@param frame tumble.OwnFrame
+---@param seen tumble.SurveyRun
+---@return tumble.Survey survey with its sizes and its noise
+local function begin(problem, surrogate, frame, seen)
+  local track, extent, ends, own = seen.track, seen.extent, seen.ends, problem.scene.invariants or {}
+  local survey = { frame = frame, repeats = seen.repeats, conserved = {}, within = {} }
   survey.names, survey.scale, survey.terms = input.keys(track.changes), {}, {}
   survey.starts = { problem, problems.after(problem, function(world) restart.assign(world, track.world, 1) end) }
-  survey.noise = rounding.measure(survey, surrogate, problem.duration / steps)
+  survey.noise = rounding.measure(survey, surrogate, track.run.dt)
   for _, name in ipairs(survey.names) do
     local size, violation = extent[name], invariants.is_violation(name, own)
     survey.terms[name] = name == "energy" and size + extent.potential or size
@@ -98,7 +121,7 @@ local function measure_sizes(survey, problem, surrogate, steps, samples)
     survey.scale[name] = size > 0 and not violation and size or 1.0
     survey.conserved[name] = violation or nil
   end
-  return track
+  return survey
 end
 
 ---How well two runs agree on a change, from the start to wherever they agree best: chaos parts them later.
@@ -147,9 +170,10 @@ end
 ---@param exact boolean whether it does so at any step
 ---@return tumble.Survey
 return function(problem, surrogate, fewest, exact)
-  local survey, steps, samples = first_pass(problem, surrogate, math.max(2 * SAMPLES, fewest))
-  local track = measure_sizes(survey, problem, surrogate, steps, samples)
-  if not exact and track.run.status == "ok" then rule_out_early(survey, problem, surrogate, track) end
+  local frame, seen = first_run(problem, surrogate, math.max(2 * SAMPLES, fewest))
+  local survey, track = begin(problem, surrogate, frame, seen), seen.track
+  local steps, samples = track.run.steps, copy(track.samples)
+  if not exact then rule_out_early(survey, problem, surrogate, track) end
   local conserved, earlier, agreed, least, first = survey.conserved, {}, {}, {}, {}
   for halvings = 1, MOST_HALVINGS do
     local open = track.run.status ~= "ok"

@@ -32,7 +32,7 @@ local RESOLUTION = { least = 1e-3, greatest = 1e-3, mean = 0.05 }
 ---@return number spread
 ---@return number least
 ---@return number greatest
-local function summary(values, part, parts)
+local function statistics(values, part, parts)
   local first, last = (part - 1) * #values // parts + 1, part * #values // parts
   local least, greatest, mean = math.huge, -math.huge, 0.0
   for i = first, last do
@@ -52,8 +52,8 @@ local function summary(values, part, parts)
 end
 
 ---@param values number[]
----@return number root_mean_square
-local function typical(values)
+---@return number rms the root mean square
+local function rms(values)
   local largest, squares = math.max(table.unpack(values)), 0.0
   for _, value in ipairs(largest > 0 and values or {}) do
     squares = squares + (value / largest) ^ 2
@@ -68,16 +68,16 @@ function trend.digest(changes, round_off)
   local made = { least = {}, greatest = {}, mean = {}, spread = {}, last = changes[#changes], round_off = round_off }
   local windows = #changes < FEWEST_SAMPLES and 1 or WINDOWS
   for j = 1, windows do
-    made.mean[j], made.spread[j], made.least[j], made.greatest[j] = summary(changes, j, windows)
+    made.mean[j], made.spread[j], made.least[j], made.greatest[j] = statistics(changes, j, windows)
   end
   if #changes >= 4 * WINDOWS ^ 2 then
     made.fine = {}
     for k, parts in ipairs { 4 * WINDOWS, 16 * WINDOWS } do
       local spreads = {}
       for j = 1, parts do
-        spreads[j] = select(2, summary(changes, j, parts))
+        spreads[j] = select(2, statistics(changes, j, parts))
       end
-      made.fine[k] = typical(spreads)
+      made.fine[k] = rms(spreads)
     end
   end
   return made
@@ -106,9 +106,9 @@ end
 local function joined(evidence, parts)
   local made, each = { least = {}, greatest = {}, mean = {}, spread = {} }, WINDOWS // parts
   for j = 1, parts do
-    local mean, between = summary(evidence.mean, j, parts)
-    local within = typical { table.unpack(evidence.spread, (j - 1) * each + 1, j * each) }
-    made.mean[j], made.spread[j] = mean, typical { between, within } * math.sqrt(2)
+    local mean, between = statistics(evidence.mean, j, parts)
+    local within = rms { table.unpack(evidence.spread, (j - 1) * each + 1, j * each) }
+    made.mean[j], made.spread[j] = mean, rms { between, within } * math.sqrt(2)
     made.least[j], made.greatest[j] = trend.band(evidence, (j - 1) * each + 1, j * each)
   end
   return made
@@ -118,7 +118,7 @@ end
 ---@param parts integer
 ---@return number share of the variance that lies between so many parts of the run, and not within them
 local function slow_share(evidence, parts)
-  return 1 - (typical(joined(evidence, parts).spread) / joined(evidence, 1).spread[1]) ^ 2
+  return 1 - (rms(joined(evidence, parts).spread) / joined(evidence, 1).spread[1]) ^ 2
 end
 
 ---@param early number
@@ -156,7 +156,7 @@ end
 ---@return number? exponent of its spread with time, if it is one
 function trend.walk(evidence)
   if #evidence.mean < WINDOWS then return nil end
-  local fine, within = evidence.fine, typical(evidence.spread)
+  local fine, within = evidence.fine, rms(evidence.spread)
   local across = exponent(within, joined(evidence, 1).spread[1], WINDOWS)
   -- The longer the parts, the fewer there are, and the more an exponent scatters.
   local alike = math.abs(across - 0.5) < 0.35
@@ -171,9 +171,9 @@ function trend.walk(evidence)
   for j = 2, WINDOWS do
     strides[j - 1] = evidence.mean[j] - evidence.mean[j - 1]
   end
-  local erratic = select(2, summary(strides, 1, 1)) > 0.75 * within
+  local erratic = select(2, statistics(strides, 1, 1)) > 0.75 * within
   if not (alike and even and erratic) then return nil end
-  return fine and exponent(fine[2], typical(joined(evidence, 4).spread), 64) or across
+  return fine and exponent(fine[2], rms(joined(evidence, 4).spread), 64) or across
 end
 
 ---@param evidence tumble.Evidence
@@ -181,7 +181,7 @@ end
 ---@return boolean grows beyond anything that a swing with the motion would explain
 local function grows(evidence, repeats)
   local eighths = joined(evidence, 8)
-  local swing = summary(eighths.greatest, 1, 1) - summary(eighths.least, 1, 1)
+  local swing = statistics(eighths.greatest, 1, 1) - statistics(eighths.least, 1, 1)
   local early = trend.peak(evidence, WINDOWS // 4)
   local moves = slow_share(evidence, repeats) > 0.7 or math.abs(rise(eighths.mean)) > swing / 3
   local widens = math.max(rise(eighths.greatest), -rise(eighths.least)) > 2 * early
@@ -223,7 +223,7 @@ local function growth_of_edges(evidence)
 end
 
 ---@param evidence tumble.Evidence
----@param repeats integer the motion goes through its range in each of so many parts of the run: 1, 2, 4, 8 or 16
+---@param repeats integer the motion goes through its range in each of so many parts of the run: 2, 4, 8 or 16
 ---@return tumble.Trend
 ---@return number? growth the p of t^p
 ---@return string? why it is unclear

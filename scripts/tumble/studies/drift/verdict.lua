@@ -1,4 +1,5 @@
 -- What a drift study comes to, in a few sentences.
+local add = require "tumble.studies.group"
 local hints = require "tumble.measure.hints"
 local input = require "tumble.base.input"
 local trend = require "tumble.studies.drift.trend"
@@ -37,14 +38,6 @@ local ENERGY = {
   },
 }
 local CAUSES = { gains = "explicit", loses = "implicit" }
-
----@param groups table<string, string[]>
----@param key string
----@param label string
-local function add(groups, key, label)
-  groups[key] = groups[key] or {}
-  table.insert(groups[key], label)
-end
 
 ---Every method is named, however many there are.
 ---@param groups table<string, string[]> labels
@@ -109,8 +102,10 @@ return function(result)
       say("%s", sentence)
     end
     -- What a method keeps of another motion than the true one is no merit.
-    if not hints.refutation(method.hints) then table.insert(judged, method) end
-    add(energies, judged[#judged] == method and energy_group(result, method) or "", method.label)
+    if not hints.refutation(method.hints) then
+      table.insert(judged, method)
+      add(energies, energy_group(result, method) or "", method.label)
+    end
     for name, verdict in pairs(method.trend) do
       changing[name] = changing[name] or verdict == "not conserved"
     end

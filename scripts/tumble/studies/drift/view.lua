@@ -64,8 +64,8 @@ end
 ---@param names string[]
 ---@return tumble.Cell[] row with a column for each quantity
 local function terminal_row(method, names)
-  local row = { method.label } ---@type tumble.Cell[]
   if method.status == "diverged" then return { method.label, words.ending(method) or "" } end
+  local row = { method.label } ---@type tumble.Cell[]
   for k, name in ipairs(names) do
     local size = has(method, name) and method.largest[name]
     local text = size and ("%-7s %s"):format(size == 0 and "0" or words.size(size), trend(method, name))
@@ -127,17 +127,8 @@ end
 ---@param result tumble.Drift
 ---@return tumble.Sheet
 local function sheet(result)
-  local head = {
-    "method",
-    "dt",
-    "steps",
-    "status",
-    "time",
-    "energy",
-    "angular_momentum",
-    "deformation",
-    table.unpack(result.quantities, 3),
-  }
+  local head = { "method", "dt", "steps", "status", "time", "energy", "angular_momentum", "deformation" }
+  table.move(result.quantities, 3, #result.quantities, #head + 1, head)
   local rows = {}
   for _, method in ipairs(result.methods) do
     -- A method without a sample still gets a row, for its status.
@@ -212,18 +203,13 @@ end
 ---@param name string
 ---@return tumble.Figure
 local function bands(result, name)
+  local function span_of(time) return 100 * time / result.duration end
   local curves = {}
   for _, method in ipairs(result.methods) do
-    local function span_of(time) return 100 * time / result.duration end
-    local verdict = warning_of(method) or trend(method, name, true)
-    curves[#curves + 1] = has(method, name)
-        and {
-          label = method.label,
-          points = {},
-          band = spans(method, name, span_of),
-          remark = verdict ~= "" and verdict or nil,
-        }
-      or nil
+    if has(method, name) then
+      local remark = (warning_of(method) or trend(method, name, true)):match ".+"
+      table.insert(curves, { label = method.label, points = {}, band = spans(method, name, span_of), remark = remark })
+    end
   end
   return {
     title = ("%s: %s"):format(words.setting(result), words.name(name)),

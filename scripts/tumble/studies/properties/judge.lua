@@ -11,8 +11,8 @@ judge.totals = { keeps_energy = "energy", keeps_angular_momentum = "angular_mome
 ---Why a property is not judged, where that is no method's doing.
 judge.lacking = "the true motion doesn't have it"
 
----A very accurate step nearly keeps everything. So a residual that is only noise shows a property if the step's own
----error lies in the upper half of the digits between that noise and the motion, be it the least of the motions.
+---A very accurate step nearly keeps everything. So a residual that is only noise proves a property only if the square
+---of the step's own error, scaled by the share of the least motion, would have stood clear of that noise.
 ---@param trial tumble.Trial
 ---@param name string
 ---@return boolean?

@@ -11,15 +11,15 @@ local totals = require "tumble.studies.common.totals"
 local residuals = {}
 
 ---The runs of one method at one step on one scene.
----@class tumble.Bench
----@field station tumble.Station
+---@class tumble.PropertyRuns
+---@field test tumble.TestProblem
 ---@field steps integer
----@field mirrored boolean time is reversed by negating the velocities: a program or an impact has no negative step
+---@field by_reflection boolean time is reversed by negating the velocities: a program or an impact has no negative step
 ---@field failure? tumble.Run the first that did not end
 ---@field sizes tumble.Totals of the totals' terms
 ---@field finish? tumble.State
-local Bench = {}
-Bench.__index = Bench
+local Runs = {}
+Runs.__index = Runs
 
 ---@param world tumble.World
 ---@return table[] bodies their positions, attitudes, velocities and momenta, in world axes
@@ -43,7 +43,7 @@ end
 ---@param also? fun(world: tumble.World) gets the start and the end too
 ---@return table[][]? ends the bodies at the start and at the end; nil if the run failed
 ---@return tumble.World world at the end
-function Bench:ends(problem, runner, also)
+function Runs:ends(problem, runner, also)
   local seen = {}
   local run, world = runner:follow(problem, { steps = self.steps }, { 0, self.steps }, function(now)
     table.insert(seen, phase(now))
@@ -57,8 +57,8 @@ end
 ---@param runner tumble.Runner
 ---@param world tumble.World after the steps
 ---@return table[]? bodies after going back
-function Bench:back(problem, runner, world)
-  if self.mirrored then
+function Runs:back(problem, runner, world)
+  if self.by_reflection then
     local went, returned = self:ends(problems.after(problem, function(new) restart.assign(new, world, -1) end), runner)
     if not went then return nil end
     restart.assign(returned, returned, -1)
@@ -93,8 +93,8 @@ end
 ---@param wanted table<string, boolean> properties
 ---@param displacement fun(): number for the symplectic form's central differences
 ---@return table<string, number[]>? misses the components of each, with their signs
-function Bench:misses(problem, runner, wanted, displacement)
-  local frame, read = self.station.frame, {}
+function Runs:misses(problem, runner, wanted, displacement)
+  local frame, read = self.test.frame, {}
   local ends, world = self:ends(problem, runner, function(now)
     table.insert(read, totals.read(frame, now))
     local sizes = totals.sizes(frame, now)
@@ -106,7 +106,7 @@ function Bench:misses(problem, runner, wanted, displacement)
   local function share(change, total) return change / (self.sizes[total] > 0 and self.sizes[total] or 1) end
   local returned = wanted.symmetric and self:back(problem, runner, world)
   local misses = {
-    symmetric = returned and differences(ends[1], returned, self.station.truth.span) or nil,
+    symmetric = returned and differences(ends[1], returned, self.test.truth.span) or nil,
     symplectic = wanted.symplectic and symplectic(self, problem, runner, ends, displacement()) or nil,
     keeps_energy = wanted.keeps_energy and { share(read[2].energy - read[1].energy, "energy") } or nil,
     keeps_angular_momentum = wanted.keeps_angular_momentum and {
@@ -120,33 +120,33 @@ end
 ---@field residuals table<string, number> none if a run failed
 ---@field floors table<string, number> the noise in each
 ---@field gains table<string, number> by which each magnifies an error of the state
----@field bench tumble.Bench
+---@field runs tumble.PropertyRuns
 
----@param station tumble.Station
+---@param test tumble.TestProblem
 ---@param runner tumble.Runner
 ---@param duration number
 ---@param steps integer
----@param mirrored boolean
+---@param by_reflection boolean
 ---@param wanted table<string, boolean> properties
 ---@return tumble.Measured
-function residuals.measure(station, runner, duration, steps, mirrored, wanted)
-  local bench = setmetatable({ station = station, steps = steps, mirrored = mirrored, sizes = {} }, Bench)
-  local truth, calls = station.truth, 0
+function residuals.measure(test, runner, duration, steps, by_reflection, wanted)
+  local runs = setmetatable({ test = test, steps = steps, by_reflection = by_reflection, sizes = {} }, Runs)
+  local truth, calls = test.truth, 0
   -- A simulator names its precision only once it has run.
   local function rounding() return measure.epsilon[runner.precision] * measure.relative(truth.reach, truth.span) end
   -- The fifth root balances rounding against the truncation of differences of order 4, which across a kink are of order
   -- 1. Each companion run takes a wider displacement, so that the truncation counts as noise.
-  local function least_displacement() return rounding() ^ (station.smooth and 1 / 5 or 1 / 2) / 2 end
+  local function least_displacement() return rounding() ^ (test.smooth and 1 / 5 or 1 / 2) / 2 end
   local function displacement()
     calls = calls + 1
     return least_displacement() * (calls + 1) / 2
   end
   local misses, round_off = long_run.with_noise(
-    problems.with(station.problem, { duration = duration }),
+    problems.with(test.problem, { duration = duration }),
     runner,
-    function(problem, used) return bench:misses(problem, used, wanted, displacement) end
+    function(problem, used) return runs:misses(problem, used, wanted, displacement) end
   )
-  local measured = { residuals = {}, floors = {}, gains = {}, bench = bench }
+  local measured = { residuals = {}, floors = {}, gains = {}, runs = runs }
   if not (misses and round_off) then return measured end
   for name, components in pairs(misses) do
     local largest = { [name] = 0.0 }

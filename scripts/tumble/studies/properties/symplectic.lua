@@ -81,14 +81,14 @@ local function form(centres, first, second)
   return sum, size
 end
 
----@param bench tumble.Bench
+---@param runs tumble.PropertyRuns
 ---@param problem tumble.Request
 ---@param runner tumble.Runner
 ---@param centres table[][] the bodies at the start and at the end of the run
 ---@param displacement number as a share of the motion
 ---@return number[]? changes of the form of each pair, as shares of its terms; nil if a run failed
-return function(bench, problem, runner, centres, displacement)
-  local truth, changes = bench.station.truth, {}
+return function(runs, problem, runner, centres, displacement)
+  local truth, changes = runs.test.truth, {}
   for _, holds in ipairs(groups_of(truth)) do
     local directions = {}
     for seed = 1, DIRECTIONS do
@@ -97,7 +97,7 @@ return function(bench, problem, runner, centres, displacement)
           local spin = quantity == "orientation" or quantity == "angular_velocity"
           return holds(body, spin) and offset * displacement * truth.span[quantity] or 0
         end)
-        return (bench:ends(displaced, runner))
+        return (runs:ends(displaced, runner))
       end, centres)
       if not directions[seed] then return nil end
     end

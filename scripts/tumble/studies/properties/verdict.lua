@@ -1,4 +1,5 @@
 -- What a properties study comes to, in a few sentences.
+local add = require "tumble.studies.group"
 local input = require "tumble.base.input"
 local judge = require "tumble.studies.properties.judge"
 local words = require "tumble.measure.words"
@@ -21,8 +22,7 @@ return function(result)
     local groups, inconclusive, clauses = { [true] = {}, [false] = {} }, {}, {}
     for _, method in ipairs(result.methods) do
       local why = method.why[name]
-      if why then inconclusive[why] = inconclusive[why] or {} end
-      table.insert(inconclusive[why] or groups[method[name]], method.label)
+      add(why and inconclusive or groups, why or method[name], method.label)
     end
     clauses[1] = groups[true][1] and "is kept by " .. words.listed(groups[true])
     clauses[#clauses + 1] = groups[false][1] and "is not kept by " .. words.listed(groups[false])

@@ -15,7 +15,10 @@ local RESIDUAL = "The number is the residual: by how much the steps miss the pro
 ---@param trial tumble.Trial
 ---@return tumble.Cell[] row
 local function with_residuals(row, trial)
-  if trial.status ~= "ok" then return table.move({ trial.status }, 1, 1, #row + 1, row) end
+  if trial.status ~= "ok" then
+    table.insert(row, trial.status)
+    return row
+  end
   for _, name in ipairs(judge.properties) do
     local residual = trial.residuals[name]
     row[#row + 1] = residual and { residual + 0.0, before = ANSWERS[trial.holds[name]] or "?" } or false

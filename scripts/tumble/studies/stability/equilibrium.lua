@@ -7,13 +7,7 @@ local restart = require "tumble.studies.common.restart"
 
 local ZERO, MOST_STEPS = native.vec(0, 0, 0), 1024
 
----@param world tumble.World
----@param source tumble.World whose pose it takes
-local function stop(world, source)
-  restart.assign(world, source, 0 --[[@as 1]])
-end
-
----@param setting tumble.Setting
+---@param setting tumble.Disturbed
 ---@param surrogate tumble.Runner of the true motion
 ---@param dt number short beside a swing
 ---@param enough number the `speed` of a peak that counts as rest
@@ -31,11 +25,11 @@ return function(setting, surrogate, dt, enough)
     end
     local speed = setting.distance(velocities, at_rest)
     if speed <= previous then
-      stop(world, world)
+      restart.assign(world, world, 0)
       found, speed = previous < enough, 0
     end
     previous = speed
     return not found
   end)
-  return found and problems.after(setting.problem, function(world) stop(world, relaxed) end) or nil
+  return found and problems.after(setting.problem, function(world) restart.assign(world, relaxed, 0) end) or nil
 end

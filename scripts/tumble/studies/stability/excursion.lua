@@ -68,7 +68,7 @@ function excursion.metric(world, heaviest)
 end
 
 ---Follows a run to its end, or until `visit` has seen enough, or until nothing changes any more.
----@param setting tumble.Setting
+---@param setting tumble.Disturbed
 ---@param runner tumble.Runner
 ---@param dt number
 ---@param steps integer

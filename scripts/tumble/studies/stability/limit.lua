@@ -10,7 +10,7 @@ local SETTLED, FALLING = 0.015, 0.07
 limit.falling = FALLING
 -- Runs that fail at one time whatever their step have a p of 1, and the method is then not the cause.
 local SAME_TIME = 0.75
--- On the way to a true limit p shrinks, from one length to the next by more than this factor.
+-- On the way to a true limit, each p is under this share of the one before.
 local SLOWING = 0.9
 
 local CAVEATS = {

@@ -24,11 +24,11 @@ local LOCKED = 1e-10
 local START_STEPS, TRUE_STEPS, MOST_HALVINGS = 256, 1 << 12, 12
 -- The longest run of one body. It is counted in steps and not in seconds, so that no verdict depends on the machine.
 local MOST_STEPS = 1 << 21
--- A joint or a contact costs about as much as so many bodies, and Lua or another program multiplies the cost by
--- as much.
+-- A joint or a contact costs as much as this many bodies. Lua, or another program, makes a step this many times dearer.
 local DEARER = 16
 
----@class tumble.Setting
+---A disturbed scene, with what its true motion does.
+---@class tumble.Disturbed
 ---@field problem tumble.Request that is disturbed
 ---@field step number of about the motion's shortest time
 ---@field resolving number longer steps see nothing of the motion
@@ -39,7 +39,7 @@ local DEARER = 16
 ---@field frame tumble.OwnFrame
 ---@field motion tumble.TrueMotion
 ---@field horizon? number the time up to which that was followed
----@field small_swings? tumble.Setting the same, disturbed from the equilibrium that the motion swings about
+---@field small_swings? tumble.Disturbed the same, disturbed from the equilibrium that the motion swings about
 
 ---@param problem tumble.Request
 ---@param truth tumble.Truth
@@ -53,19 +53,19 @@ end
 
 ---A wide swing can stay bounded at a step that the smallest one doesn't survive, since forces and turns level off with
 ---the angle. It then goes round a cycle of the method's own making.
----@param setting tumble.Setting
+---@param setting tumble.Disturbed
 ---@param truth tumble.Truth
 ---@param surrogate tumble.Runner
 ---@param dt number
 ---@param disturbance number
----@return tumble.Setting? setting nil where the motion has no equilibrium, or comes to rest by itself
+---@return tumble.Disturbed? setting nil where the motion has no equilibrium, or comes to rest by itself
 local function small_swings(setting, truth, surrogate, dt, disturbance)
   if truth.traits.loads ~= "general" or next(setting.motion.resting) or truth.trace.world.contacts[1] then
     return nil
   end
   local at_rest = equilibrium(setting, surrogate, dt / 4, disturbance)
   if not at_rest then return nil end
-  local small = setmetatable({ problem = disturbed(at_rest, truth) }, { __index = setting }) --[[@as tumble.Setting]]
+  local small = setmetatable({ problem = disturbed(at_rest, truth) }, { __index = setting }) --[[@as tumble.Disturbed]]
   local steps = setting.eventful and math.ceil(setting.horizon / dt) or START_STEPS
   local motion = trial.small_motion(small, surrogate, dt, steps, disturbance)
   if not motion then return nil end
@@ -75,7 +75,7 @@ end
 
 ---@param problem tumble.Request
 ---@param truth tumble.Truth
----@return tumble.Setting
+---@return tumble.Disturbed
 local function prepare(problem, truth)
   local traits, start = truth.traits, truth:cursor()(0)
   local setting =
@@ -92,8 +92,7 @@ local function prepare(problem, truth)
   setting.step, setting.eventful = math.min(step, setting.longest), truth.tick ~= nil or traits.opaque
   setting.resolving = 4 * setting.step
   local surrogate, dt = long_run.surrogate(setting.problem, truth)
-  local beginning = problems.with(setting.problem, { duration = START_STEPS * dt })
-  setting.frame = totals.frame(beginning, surrogate, START_STEPS, long_run.samples({ [0] = true }, START_STEPS))
+  setting.frame = totals.frame(setting.problem, surrogate, dt, START_STEPS)
   local reason
   for _ = 0, MOST_HALVINGS do
     local steps = math.max(TRUE_STEPS, math.ceil(problem.duration / dt))
@@ -112,8 +111,13 @@ end
 ---@param runner tumble.Runner
 ---@return tumble.Runner
 local function projected(runner)
-  local treats_joints = runner.inside and (runner --[[@as tumble.Resolved]]).record.treats_joints
-  if not runner.inside or runner.spec.project ~= nil or treats_joints then return runner end
+  if
+    not runner.inside
+    or runner.spec.project ~= nil
+    or (runner --[[@as tumble.Resolved]]).record.treats_joints
+  then
+    return runner
+  end
   local spec = copy(runner.spec)
   spec.project = true
   return method.runner(spec)
@@ -125,8 +129,7 @@ end
 return function(problem, result, fields)
   local traits = scene_traits.of(problem)
   local step = scene_traits.coarse_step(problem, traits)
-  -- The start of the motion gives its sizes. A scene so stiff that no coarse step was found needs more, to be
-  -- known as such.
+  -- The start of the motion gives its sizes. Where no coarse step was found, only the whole shows whether it is stiff.
   local span = problem.duration / step < 1 << 19 and math.min(problem.duration, START_STEPS * step) or problem.duration
   local truth = reference.make(problems.with(problem, { duration = span }), { traits = traits })
   header.begin(result, problem, fields)

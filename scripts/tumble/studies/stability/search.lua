@@ -8,7 +8,7 @@ local FEWEST_STEPS, LONGER, USUAL_STEPS = 1 << 9, 4, 1 << 13
 local RUNG, ROUGH, FINE = 2 ^ (1 / 3), 1.01, 1.002
 
 ---@class tumble.StabilitySearch
----@field setting tumble.Setting
+---@field setting tumble.Disturbed
 ---@field runner tumble.Runner
 ---@field entry tumble.Limited
 ---@field steps integer of the runs of this round
@@ -129,11 +129,11 @@ function Search:lengthen(fall)
   return fall
 end
 
----@param setting tumble.Setting
+---@param setting tumble.Disturbed
 ---@param study tumble.Stability
 ---@param runner tumble.Runner
 ---@param entry tumble.Limited gets its runs
----@param most_steps number of a run, or fewer of a method that is dearer than RK4. The usual rounds are made in any case
+---@param most_steps number of RK4 that a run may cost. The usual rounds are made in any case
 return function(setting, study, runner, entry, most_steps)
   local search = setmetatable({ setting = setting, runner = runner, entry = entry, steps = FEWEST_STEPS }, Search)
   search:climb()

@@ -23,8 +23,8 @@ local GROWN, FAR = 2, 16
 local TRANSIENT = FAR ^ 2
 -- A velocity has died away below this share of its peak, and is damped if it falls to that one.
 local AT_REST, DAMPED = 0.01, 0.9
--- Just under its limit a method damps slowly. It must do so at this share of the true rate, which is then about the
--- error of the limit.
+-- Just under its limit a method damps ever more slowly. It must reach this share of the true rate, which lowers the
+-- limit by about the same share.
 local SLOWEST = 1 / 400
 -- A run is followed until it has grown or decayed by this much, for a good slope.
 local RANGE = 1e8
@@ -76,7 +76,7 @@ local function find_rest(motion, samples, dt, steps)
   end
 end
 
----@param setting tumble.Setting
+---@param setting tumble.Disturbed
 ---@param surrogate tumble.Runner
 ---@param dt number
 ---@param steps integer
@@ -95,8 +95,7 @@ function trial.true_motion(setting, surrogate, dt, steps, disturbance)
   end)
   if run.status ~= "ok" then return nil, run.reason end
   local motion = { bounds = {} }
-  -- Where the true motion gains no energy, a method has outgrown it by gaining a quarter of the kinetic energy of a
-  -- motion that turns about.
+  -- Where the true motion gains no energy, a run fails by gaining a quarter of the largest kinetic energy of a swing.
   local floors = { speed = disturbance, inner = disturbance }
   floors.gain = math.max(whole.full_speed, disturbance) / (4 * GROWN)
   for name, floor in pairs(floors) do
@@ -109,7 +108,7 @@ function trial.true_motion(setting, surrogate, dt, steps, disturbance)
   return motion
 end
 
----@param setting tumble.Setting that starts from an equilibrium
+---@param setting tumble.Disturbed that starts from an equilibrium
 ---@param surrogate tumble.Runner
 ---@param dt number
 ---@param steps integer
@@ -147,7 +146,7 @@ end
 
 ---A run that is past its limit need not grow: it may end in a cycle, or at a spurious fixed point, where the velocities
 ---are not zero though nothing moves.
----@param setting tumble.Setting
+---@param setting tumble.Disturbed
 ---@param samples tumble.StabilitySample[]
 ---@param dt number
 ---@param steps integer
@@ -178,7 +177,7 @@ local function excess_of(motion, name, grown, far)
 end
 
 ---The steps at rest that follow a scene's duration don't make up for those that were cut within it.
----@param setting tumble.Setting
+---@param setting tumble.Disturbed
 ---@param world tumble.World at the end of a run
 ---@param dt number
 ---@param steps integer
@@ -195,7 +194,7 @@ local function mostly_cut(setting, world, dt, steps)
   return cut > within / 2
 end
 
----@param setting tumble.Setting
+---@param setting tumble.Disturbed
 ---@param runner tumble.Runner
 ---@param dt number
 ---@param steps integer

@@ -1,14 +1,7 @@
 -- What a stability study comes to, in a few sentences.
+local add = require "tumble.studies.group"
 local input = require "tumble.base.input"
 local words = require "tumble.measure.words"
-
----@param groups table<any, string[]>
----@param key any
----@param label string
-local function add(groups, key, label)
-  groups[key] = groups[key] or {}
-  table.insert(groups[key], label)
-end
 
 ---@param result tumble.Stability
 ---@return string[] sentences
@@ -31,9 +24,8 @@ return function(result)
   end
   if #limited > 0 then say("Keep the step under %s.", words.listed(limited)) end
   if #ample > 0 then say("The limit is longer than the scene's duration for %s.", words.listed(ample)) end
-  for _, longest in
-    ipairs(input.keys(unlimited) --[[@as number[] ]])
-  do
+  local steps = input.keys(unlimited) --[[@as number[] ]]
+  for _, longest in ipairs(steps) do
     say("No limit was found for %s, up to a step of %s.", words.listed(unlimited[longest]), words.rough(longest))
   end
   if #growing > 0 then

@@ -2,6 +2,7 @@
 local marks = require "tumble.measure.marks"
 local native = require "tumble.native"
 local noise = require "tumble.measure.noise"
+local on_exit = require "tumble.studies.common.on_exit"
 local outcomes = require "tumble.studies.sweep.outcomes"
 local problems = require "tumble.measure.problem"
 local reference = require "tumble.measure.reference"
@@ -83,13 +84,11 @@ end
 ---@param take fun(place: integer, errors: tumble.CaseErrors) gets those that are finished, in order, even after Ctrl-C
 return function(sweeping, group, endings, take)
   local cores, finished = workers.can_share(sweeping.problem) and math.min(native.threads, #group) or 1, {}
-  local _ <close> = setmetatable({}, {
-    __close = function()
-      for place = 1, #group do
-        if finished[place] then take(place, finished[place]) end
-      end
-    end,
-  })
+  local _ <close> = on_exit(function()
+    for place = 1, #group do
+      if finished[place] then take(place, finished[place]) end
+    end
+  end)
   local function task(first, report)
     local found, reported = {}, system.clock()
     for place = first, #group, cores do

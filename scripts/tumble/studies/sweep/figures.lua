@@ -7,7 +7,7 @@ local naming = require "tumble.studies.sweep.naming"
 local spread = require "tumble.studies.sweep.spread"
 local words = require "tumble.measure.words"
 
--- More values than this share their points. A page's first figures stand open.
+-- Beyond MOST_POINTS values, neighbours share a point. Figures beyond OPEN_FIGURES are folded away.
 local MOST_POINTS, MOST_CURVES, MOST_FIGURES, OPEN_FIGURES = 200, 8, 24, 4
 
 -- An error of this many times the size of the motion has blown up, and is left off the axis.
@@ -23,6 +23,10 @@ local function value_of(case, column)
   if column == FINISHED then return case.status == "ok" and 1 or 0 end
   return columns.value(case, column)
 end
+
+---@param count integer
+---@return string? remark
+local function unfinished(count) return count > 0 and ("%d did not finish"):format(count) or nil end
 
 ---@param result tumble.Sweep
 ---@param column tumble.Column
@@ -98,7 +102,7 @@ local function curve_of(list, axis, column, label)
       marked[point] = (marked[point] == nil or marked[point] == mark) and mark
     end
   end
-  local curve = { label = label, points = {}, remark = ended > 0 and ("%d did not finish"):format(ended) or nil }
+  local curve = { label = label, points = {}, remark = unfinished(ended) }
   local band, wide = {}, false
   for point, x in ipairs(axis.xs) do
     local found = samples[point] and samples[point][1] and spread.of(samples[point])
@@ -173,9 +177,7 @@ local function distribution(result, column)
       local rank = count == 1 and 1 or 1 + (k - 1) * (#values - 1) // (count - 1)
       points[k] = { values[rank], rank / #method.cases }
     end
-    local ended = #method.cases - method.counts.ok
-    curves[m] =
-      { label = method.label, points = points, remark = ended > 0 and ("%d did not finish"):format(ended) or nil }
+    curves[m] = { label = method.label, points = points, remark = unfinished(#method.cases - method.counts.ok) }
   end
   local x = scale_of(result, column)
   return {

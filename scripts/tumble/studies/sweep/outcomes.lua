@@ -1,4 +1,5 @@
 -- One method on a group of cases. Those whose steps call no Lua go side by side, in lanes and over threads.
+local attempt = require "tumble.base.attempt"
 local input = require "tumble.base.input"
 local method = require "tumble.runners.method"
 local native = require "tumble.native"
@@ -23,9 +24,8 @@ local CALL_WORK = 1 << 25
 ---@param ... any
 ---@return any
 function outcomes.guard(outcome, action, ...)
-  local ok, value = pcall(action, ...)
+  local ok, value = attempt(action, ...)
   if ok then return value end
-  if native.failure(value) == "interrupted" then error(value, 0) end
   outcome.status, outcome.reason, outcome.raised, outcome.outputs = "failed", tostring(value), true, nil
 end
 
@@ -51,12 +51,8 @@ end
 ---@param effort tumble.Effort
 ---@param outcome tumble.Ending
 local function run_alone(case, runner, effort, outcome)
-  local run = runner:follow(
-    case,
-    effort,
-    { effort.steps },
-    function(world) outcome.outputs = outcomes.read_outputs(case, world) end
-  )
+  local function at_end(world) outcome.outputs = outcomes.read_outputs(case, world) end
+  local run = runner:follow(case, effort, { effort.steps }, at_end)
   outcome.status, outcome.reason = run.status, run.reason
 end
 

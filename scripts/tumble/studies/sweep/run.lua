@@ -8,6 +8,7 @@ local measure = require "tumble.measure.state"
 local method = require "tumble.runners.method"
 local native = require "tumble.native"
 local new_backlog = require "tumble.studies.sweep.backlog"
+local on_exit = require "tumble.studies.common.on_exit"
 local outcomes = require "tumble.studies.sweep.outcomes"
 local plain = require "tumble.base.plain"
 local problems = require "tumble.measure.problem"
@@ -18,6 +19,7 @@ local system = require "tumble.modules.system"
 local take_errors = require "tumble.studies.sweep.errors"
 local ticks = require "tumble.model.ticks"
 local traits = require "tumble.measure.traits"
+local with = require("tumble.render.document").with
 
 -- A group grows while it takes less than this, so that Ctrl-C loses little, and while its worlds fit the cache.
 -- Its size changes no result.
@@ -63,7 +65,7 @@ end
 ---@param case tumble.SweepRequest
 ---@param truth tumble.Truth
 ---@return tumble.Fingerprint?
-local function output_marks(case, truth)
+local function output_fingerprint(case, truth)
   local found = {}
   for _, time in ipairs { 0, truth.times[truth.early] } do
     local values = outcomes.read_outputs(case, truth:cursor()(time)) or {}
@@ -84,7 +86,7 @@ local function identify(problem, result)
   result.fingerprint = {}
   if not case then return nil end
   outcomes.try(header.identify, result, case, truth)
-  result.output_marks = outcomes.try(output_marks, case, truth)
+  result.output_marks = outcomes.try(output_fingerprint, case, truth)
   return truth
 end
 
@@ -186,11 +188,8 @@ end
 ---@param result tumble.Sweep
 ---@param fields table
 local function begin(problem, result, fields)
-  local spelled = {}
-  for name, value in pairs(fields) do
-    spelled[name] = value
-  end
-  spelled.errors, spelled.part = nil, problem.part and table.concat(problem.part, "/")
+  local spelled = with(fields, { part = problem.part and table.concat(problem.part, "/") })
+  spelled.errors = nil
   header.begin(result, problem, spelled)
   result.command = result.command .. (problem.errors and "" or " --no-errors")
   result.cautions[1] = problem.cases.seeds > 1 and draws_as_it_loads(problem.scene) and DRAWS_EARLY or nil
@@ -226,7 +225,7 @@ end
 ---@return table guard for a to-be-closed variable
 local function collect_young()
   local mode = collectgarbage "generational"
-  return setmetatable({}, { __close = function() collectgarbage(mode) end })
+  return on_exit(function() collectgarbage(mode) end)
 end
 
 ---@param self tumble.Sweeping
@@ -237,7 +236,7 @@ local function run_cases(self)
   ---@param found tumble.Ending[]
   local function record(index, found) record_case(self, case_of(problem, index), found) end
   -- A sweep that is cut short keeps its cases too.
-  local _ <close> = setmetatable({}, { __close = function() self.backlog:drain(record) end })
+  local _ <close> = on_exit(function() self.backlog:drain(record) end)
   local total, done, size = (problem.cases.count - first + stride) // stride, 0, FIRST_GROUP
   while done < total do
     local group, started = {}, system.clock()

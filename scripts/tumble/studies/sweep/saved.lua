@@ -86,11 +86,8 @@ local runs = {
     for name, value in pairs(same_arithmetic(merged, part) and b.outputs and a.outputs or {}) do
       if math.abs(value - (b.outputs[name] or value)) > 1e-6 * math.abs(value) then return false end
     end
-    return merge.same_errors(
-      a,
-      b,
-      function(quantity) return 1e3 * (naming.noise(a, quantity) + naming.noise(b, quantity)) end
-    )
+    local function noise(quantity) return 1e3 * (naming.noise(a, quantity) + naming.noise(b, quantity)) end
+    return merge.same_errors(a, b, noise)
   end,
 }
 

@@ -55,13 +55,9 @@ local function error_table(result, shown)
     rows[first] = rows[first] or { "", "", false, false, false, false }
     rows[first][1], rows[first][2] = method.label, ("%d of %d"):format(method.counts.ok, #method.cases)
   end
-  local head = { "method", "finished", "error in", "median", "worst", "worst case" }
-  return {
-    caption = "Errors of the cases that finished",
-    head = head,
-    rows = rows,
-    text = { true, [3] = true, [6] = true },
-  }
+  local head, text =
+    { "method", "finished", "error in", "median", "worst", "worst case" }, { true, [3] = true, [6] = true }
+  return { caption = "Errors of the cases that finished", head = head, rows = rows, text = text }
 end
 
 ---@param result tumble.Sweep

@@ -3,24 +3,17 @@ local baseline = require "tumble.result.baseline"
 local expect = require "tumble.result.expect"
 local input = require "tumble.base.input"
 local judge = require "tumble.studies.verify.judge"
+local measure = require "tumble.measure.state"
 local words = require "tumble.measure.words"
 
 local gate = {}
 
 ---The quantities that a log can have an error in.
 ---@type string[]
-gate.quantities = {
-  "position",
-  "velocity",
-  "orientation",
-  "angular_velocity",
-  "energy",
-  "angular_momentum",
-  "gap",
-  "penetration",
-  "joint_value",
-  "joint_rate",
-}
+gate.quantities = { table.unpack(measure.motion) }
+for _, name in ipairs { "energy", "angular_momentum", "gap", "penetration", "joint_value", "joint_rate" } do
+  table.insert(gate.quantities, name)
+end
 
 ---@param log tumble.Graded
 ---@param quantity string

@@ -15,7 +15,7 @@ local FIRST_FRAMES = 3
 local FIRST = { position = 1, velocity = 4, angular_velocity = 11 }
 
 ---What a log is complete enough to tell, beyond its motion. A tick may change what the energy is.
----@param reading tumble.Reading
+---@param reading tumble.LogReading
 ---@param logged table<string, true> quantities
 ---@return string[]
 local function totals_of(reading, logged)
@@ -34,7 +34,7 @@ local function totals_of(reading, logged)
 end
 
 ---A column that is left out is read as zero, which is only fair where the true value is that.
----@param reading tumble.Reading
+---@param reading tumble.LogReading
 ---@param frame tumble.Frame
 local function check_left_out(reading, frame)
   local log, groups = reading.log, motion.groups(reading.log, reading.slips)
@@ -70,7 +70,7 @@ local function note_rates(rates, before, motions, elapsed)
 end
 
 ---What the printed digits of the states and the times can put into each error.
----@param reading tumble.Reading
+---@param reading tumble.LogReading
 ---@param error table<string, number>
 ---@param rates number[] how fast each quantity of the motion changes
 ---@return table<string, number>
@@ -80,7 +80,7 @@ local function floor_of(reading, error, rates)
     local unit = group.angular and reading.slips.degrees and math.pi / 180 or 1
     measure.raise(floor, { [group.quantity] = unit * log.spacing[group.name] * group.per_digit })
   end
-  -- A time that is off by some amount shows in every error, so the errors bound it too: 0.25 may be all of a time.
+  -- A rounded time would show in every error. Where one is far smaller, the times are exact, however few their digits.
   local doubt = log.clock.doubt
   for k, quantity in ipairs(measure.motion) do
     if floor[quantity] and error[quantity] < rates[k] * doubt / noise.margin then doubt = 0 end
@@ -110,7 +110,7 @@ local function joint_errors(log, by_number)
   return by_name
 end
 
----@param reading tumble.Reading
+---@param reading tumble.LogReading
 ---@return tumble.Graded graded without its hints
 ---@return tumble.Frames frames a few, for those
 ---@return tumble.Pass
@@ -124,7 +124,7 @@ return function(reading)
   local is_close = walk.some(log, math.min(TOTALS_FRAMES, 20 * TOTALS_FRAMES // bodies))
   local is_shown = walk.some(log, math.max(4, math.min(HINT_FRAMES, HINT_ROWS // bodies)))
 
-  -- The largest errors in the present span of time, which is one point of the series.
+  -- The largest errors in the present span of time, which is one point of the series. They are locals for speed.
   local position, velocity, orientation, angular_velocity, others = 0.0, 0.0, 0.0, 0.0, {}
   local series, error, part, from, now, shown = { time = {} }, {}, nil, nil, nil, false
   local frames, by_joint = { first = {}, spread = {} }, log.joints and {}

@@ -10,8 +10,8 @@ local words = require "tumble.measure.words"
 
 local hints = {}
 
--- A slip explains an error if both that error and the motion itself are this many times what the slip leaves. The best
--- constant shift of an error that grows steadily, as a method's error in phase does, gains 2.4.
+-- A slip explains an error if what it leaves is this many times smaller than both that error and the motion. No slip
+-- explains a method's steadily growing error in phase, since the best constant shift of that gains only 2.4.
 local EXPLAINS = 4
 -- It must not raise the error of the first rows by this factor.
 local HARMS = 1.5
@@ -21,7 +21,7 @@ local MOST_AT_ONCE = 4
 ---@field name string
 ---@field says string what follows "It looks as if"
 ---@field needs? string[] groups of columns, of which the log must have one
----@field possible? fun(reading: tumble.Reading): any
+---@field possible? fun(reading: tumble.LogReading): any
 ---@field kind? string two slips of one kind exclude each other
 ---@field motion? fun(truth: tumble.Truth): tumble.Cursor? what a program with this slip follows
 
@@ -73,7 +73,7 @@ function hints.can_be_assumed(name)
   return false
 end
 
----@param reading tumble.Reading
+---@param reading tumble.LogReading
 ---@return tumble.Slip[] open the slips that the log could have, beyond those assumed
 local function candidates(reading)
   local has, excluded, open = {}, {}, {}
@@ -99,7 +99,7 @@ end
 
 ---The motions at the frames' times, and one step before and after, from one pass.
 ---@param cursor tumble.Cursor
----@param reading tumble.Reading
+---@param reading tumble.LogReading
 ---@param frames tumble.Frames
 ---@return tumble.Motions
 local function around(cursor, reading, frames)
@@ -111,9 +111,8 @@ local function around(cursor, reading, frames)
       end
     end
   end
-  for _, time in
-    ipairs(input.keys(found) --[[@as number[] ]])
-  do
+  local times = input.keys(found) --[[@as number[] ]]
+  for _, time in ipairs(times) do
     for item, packed in pairs((numbered(cursor(time)))) do
       found[time][item] = packed
     end
@@ -158,7 +157,7 @@ local function key_of(slips, without)
   return table.concat(names, " ")
 end
 
----@param reading tumble.Reading
+---@param reading tumble.LogReading
 ---@param frames tumble.Frames
 ---@return table<string, tumble.Explanation> tried by key
 local function try_all(reading, frames)
@@ -239,7 +238,7 @@ end
 
 local OF_JOINTS = { position = "value", orientation = "value", velocity = "rate", angular_velocity = "rate" }
 
----@param reading tumble.Reading
+---@param reading tumble.LogReading
 ---@param frames tumble.Frames
 ---@param graded tumble.Graded
 ---@return tumble.Hint[] hints the weightiest first
@@ -287,7 +286,7 @@ local function deformation_of(log, frames)
   return math.sqrt(3) * (((most - rounding) / (least + rounding)) ^ 4 - 1)
 end
 
----@param reading tumble.Reading
+---@param reading tumble.LogReading
 ---@param frames tumble.Frames
 ---@param graded tumble.Graded
 ---@return tumble.Hint[]

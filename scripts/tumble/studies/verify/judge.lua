@@ -67,8 +67,8 @@ local function run_of(log, errors, result, like)
   return run
 end
 
----A run that has a `round_off` is taken to have had it measured. That of floats in a log is only estimated, and may
----be far larger if they round one way, as in a steady drift. So the run loses it, and keeps the errors above it.
+---The judge of orders takes a run's `round_off` as measured. That of a log in floats is only an estimate, and too low
+---if they round one way, as in a steady drift. So it is taken off the run, and the errors within it count as 0.
 ---@param run tumble.Run
 ---@param result tumble.Verification
 local function allow_for_bias(run, result)
@@ -153,14 +153,11 @@ function judge.all(result)
       result.orders[quantity] = method.orders[stand_in]
     end
   end
+  local finest = method.runs and method.runs[#method.runs]
   if result.reason and order.standing(method) == "exact" then
     result.reason =
       "the errors are no more than the printed digits or round-off; print more digits, or take longer steps"
-  elseif
-    result.reason
-    and method.steps_through
-    and method.runs[1].dt < SCATTER_RANGE * method.runs[#method.runs].dt
-  then
+  elseif result.reason and method.steps_through and method.runs[1].dt < SCATTER_RANGE * finest.dt then
     local text = "%s. Errors scatter with where events fall in a step, so give logs whose steps span a factor of %d"
     result.reason = text:format(result.reason, SCATTER_RANGE)
   end

@@ -11,7 +11,7 @@ local words = require "tumble.measure.words"
 local MOST_TRACKS = 6
 
 ---@param graded tumble.Graded
----@param reading tumble.Reading
+---@param reading tumble.LogReading
 ---@return tumble.ReplayTrack
 local function track(graded, reading)
   ---@type fun(frames: integer, visit: fun(world: tumble.World, time: number)): string?
@@ -47,14 +47,8 @@ return function(result, scene)
     if select(2, system.stat(graded.file)) ~= graded.bytes then
       error(("the log %s is gone, or has changed since it was graded"):format(input.show(graded.file)), 0)
     end
-    local reading = {
-      log = open_log(graded.file, logged_scene, result.columns, result.time_unit),
-      slips = slips,
-      step = graded.dt,
-      truth = truth,
-    }
-    reading.till = result.duration
-    tracks[i] = track(graded, reading)
+    local log = open_log(graded.file, logged_scene, result.columns, result.time_unit)
+    tracks[i] = track(graded, { log = log, slips = slips, step = graded.dt, truth = truth, till = result.duration })
   end
   notes[#notes + 1] = #result.logs > #tracks and ("Only the first %d logs are shown."):format(#tracks) or nil
   return { problem = truth.problem, truth = truth, tracks = tracks, notes = notes }

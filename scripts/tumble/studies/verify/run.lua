@@ -32,7 +32,7 @@ local function open_checked(problem, scene, path)
   return log
 end
 
----@param reading tumble.Reading
+---@param reading tumble.LogReading
 ---@param pass tumble.Pass
 ---@param last number the time that it should reach
 ---@return string? clause on what is missing of the run
@@ -51,7 +51,7 @@ local function shortfall(reading, pass, last)
   return lost and ("has no rows for %s after t = %s"):format(log:name(lost.item), words.short(lost.time))
 end
 
----@param reading tumble.Reading
+---@param reading tumble.LogReading
 ---@param early integer
 ---@return string[] remarks
 local function remarks_on(reading, early)

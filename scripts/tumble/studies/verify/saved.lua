@@ -64,17 +64,11 @@ local schema = record(
 local function join(merged, part, name)
   for _, log in ipairs(part.logs) do
     local known = merge.find(merged.logs, log --[[@as table]], name)
+    local function noise(quantity) return 10 * judge.reference_error(log, quantity, merged) end
     if known and known.dt ~= log.dt then
       -- A program may write each run to the same file.
       log.file = ("%s in %s"):format(log.file, name)
-    elseif
-      known
-      and not merge.same_errors(
-        known,
-        log,
-        function(quantity) return 10 * judge.reference_error(log, quantity, merged) end
-      )
-    then
+    elseif known and not merge.same_errors(known, log, noise) then
       input.refuse("%s has other errors for the log %s", name, input.show(log.file))
     end
   end

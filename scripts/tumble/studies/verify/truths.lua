@@ -8,6 +8,7 @@ local native = require "tumble.native"
 local problems = require "tumble.measure.problem"
 local reference = require "tumble.measure.reference"
 local traits = require "tumble.measure.traits"
+local with = require("tumble.render.document").with
 
 local truths = {}
 
@@ -87,12 +88,9 @@ end
 ---@param truth tumble.Truth
 ---@return tumble.Request? problem nil if no tick commands a joint
 function truths.late_problem(truth)
-  local commands, scene = controlled(truth), {}
+  local commands = controlled(truth)
   if not commands[1] then return nil end
-  for key, value in pairs(truth.problem.scene) do
-    scene[key] = value
-  end
-  function scene.build(world, params)
+  local function build(world, params)
     local held, owners = {}, {}
     world:every(truth.tick, function()
       for i, value in ipairs(held) do
@@ -108,7 +106,7 @@ function truths.late_problem(truth)
       end
     end)
   end
-  return problems.with(truth.problem, { scene = scene })
+  return problems.with(truth.problem, { scene = with(truth.problem.scene, { build = build }) })
 end
 
 ---@param truth tumble.Truth

@@ -66,7 +66,8 @@ return function(result, quantity)
     if log.incomplete then say("%s %s, so its errors are those of a part of the run.", log.file, log.incomplete) end
   end
   if not marks.trusted(result) then
-    say "The reference has itself lost the motion, so these errors can't be trusted; try a shorter --duration."
+    local cause = marks.ambiguous(result) and "is one of several possible motions" or "has itself lost the motion"
+    say("The reference %s, so these errors can't be trusted; try a shorter --duration.", cause)
     return sentences
   end
   if result.order then

@@ -18,14 +18,16 @@ local MARKS = {
 
 ---@param result tumble.Verification
 ---@return string[] quantities that some log has
+---@return table<string, true> has the same as a set
 local function logged(result)
-  local names = {}
+  local names, has = {}, {}
   for _, quantity in ipairs(gate.quantities) do
     for _, log in ipairs(result.logs) do
-      if log.error[quantity] and names[#names] ~= quantity then names[#names + 1] = quantity end
+      has[quantity] = log.error[quantity] and true or has[quantity]
     end
+    names[#names + 1] = has[quantity] and quantity
   end
-  return names
+  return names, has
 end
 
 ---@param result tumble.Verification
@@ -124,14 +126,9 @@ end
 ---@param scene? tumble.Scene
 ---@return tumble.Document
 return function(result, options, scene)
-  local quantities, y = logged(result), options.y
-  for _, quantity in ipairs(quantities) do
-    if quantity == (options.y or result.quantity) then y = quantity end
-  end
-  y = y or quantities[1]
-  if options.y and not (" " .. table.concat(quantities, " ") .. " "):find(" " .. y .. " ", 1, true) then
-    input.refuse("no log has the columns for %s", words.name(y))
-  end
+  local quantities, has = logged(result)
+  local y = options.y or has[result.quantity] and result.quantity or quantities[1]
+  if not has[y] then input.refuse("no log has the columns for %s", words.name(y)) end
   local assumed = result.assume[1] and (" Assumed: %s."):format(table.concat(result.assume, ", ")) or ""
   local against = views.judged(result --[[@as table]], judge.stand_in(result.logs[1], y))
   local document = views.document(result, scene, "Logs against the true motion", against .. assumed)

@@ -1,4 +1,5 @@
 -- One pass through a log beside the motion that it is held against.
+local attempt = require "tumble.base.attempt"
 local input = require "tumble.base.input"
 local joints = require "tumble.runners.log.joints"
 local method = require "tumble.runners.method"
@@ -11,7 +12,7 @@ local words = require "tumble.measure.words"
 local walk = {}
 
 ---A log, and how it is to be read.
----@class tumble.Reading
+---@class tumble.LogReading
 ---@field log tumble.Log
 ---@field slips tumble.Slips
 ---@field step number the program's own
@@ -42,16 +43,15 @@ local walk = {}
 ---@param time number of the last row
 ---@return { item: integer, time: number }?
 local function first_lost(spans, present, time)
-  for _, item in
-    ipairs(input.keys(spans --[[@as table]]))
-  do
+  local items = input.keys(spans --[[@as table]])
+  for _, item in ipairs(items) do
     local span = spans[item]
     local interval = (span.last - span.first) / math.max(span.rows - 1, 1)
     if present[item] and span.last + 1.5 * interval < time then return { item = item, time = span.last } end
   end
 end
 
----@param reading tumble.Reading
+---@param reading tumble.LogReading
 ---@param walker tumble.Walker
 ---@return tumble.Pass
 function walk.through(reading, walker)
@@ -106,9 +106,8 @@ function walk.mirror(truth)
   return function(frame)
     if not held then return nil, unfit end
     local states, values, true_joints = {}, {}, frame.world.joints
-    for i, body in
-      ipairs(frame.order or input.keys(frame.motions --[[@as table]]))
-    do
+    local order = frame.order or input.keys(frame.motions --[[@as table]])
+    for i, body in ipairs(order) do
       states[i] = motion.reported(frame.logged[body] or frame.motions[body])
     end
     -- A log has no hinge's whole turns, so each is given the nearest to the true ones.
@@ -121,7 +120,7 @@ function walk.mirror(truth)
 end
 
 ---The same for a log of joints: the true state, assembled with the log's values.
----@param reading tumble.Reading
+---@param reading tumble.LogReading
 ---@return fun(frame: tumble.Frame): tumble.World?, string? set
 function walk.assembly(reading)
   local truth = reading.truth
@@ -135,9 +134,8 @@ function walk.assembly(reading)
       if logged.measure == "angle" then change = (change + math.pi) % (2 * math.pi) - math.pi end
       targets[joint] = { value = joint.value + change }
     end
-    local ok, failure = pcall(world.assemble, world, targets)
-    if not ok and native.failure(failure) == "interrupted" then error(failure, 0) end
-    return ok and world or nil, not ok and "no pose has the logged values" or nil
+    if attempt(world.assemble, world, targets) then return world end
+    return nil, "no pose has the logged values"
   end
 end
 
