@@ -239,6 +239,17 @@ tests["test generalized_alpha settles under a stiff servo, whatever the inertia"
   end
 end
 
+-- The rate is 16 cos(t sqrt(0.1)), and each step turns the wheel by about 4 rad.
+tests["test a fixed step of a method that could adapt counts a hinge's turns in its stages"] = function()
+  for _, method in ipairs { "dop853", "radau5" } do
+    local world = tumble.world { integrator = method }
+    local wheel = world:add { mass = 1, inertia = { 1, 1, 1 }, body_rates = { 0, 0, 16 } }
+    local hinge = world:add_joint(tumble.joint.hinge { a = wheel, stiffness = 0.1 })
+    world:step(0.25, 4)
+    near(hinge.rate, 16 * math.cos(math.sqrt(0.1)), 2e-3, method .. "'s rate")
+  end
+end
+
 tests["test a hinge that its damper stops at once has turned by its momentum over the damping"] = function()
   for _, method in ipairs { "radau5", "implicit_euler" } do
     for _, rate in ipairs { 400, 1300, 5000, 1e5 } do

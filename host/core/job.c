@@ -107,7 +107,7 @@ static int take_step(tb_job *job, bool last) {
   const tb_method *method = &workspace->world->method;
   tb_solver_context *solver = (tb_solver_context *)job->joints;
   job->steps = 1;
-  if (solver) solver->time = method->integrator->flags & TB_ADAPTS ? NAN : job->t0 + (double)job->first * job->h;
+  if (solver) solver->time = method->inner_steps ? NAN : job->t0 + (double)job->first * job->h;
   int status = interrupted(job) ? TB_INTERRUPTED : advance(job, method, workspace->instruction_set);
   job->in = job->out;
   if (status != TB_OK || !solver) return status;

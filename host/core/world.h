@@ -27,12 +27,13 @@ typedef struct {
   const tb_integrator *integrator;
   const tb_engine *engine; /* what the integrator wraps, if it is the template "engine" */
   const tb_value *options;
-  bool scripted;   /* it needs the whole world in one job, a step at a time */
-  bool float32;    /* the state is rounded to floats after each step */
-  bool project;    /* it is put back on the joints after each step */
-  bool gyroscopic; /* the method has the term w x I w, so reactions must hold against it */
-  bool adaptive;   /* it has TB_ADAPTS, and has been given a tolerance */
-  bool locate;     /* steps are cut at events, which otherwise wait for their ends */
+  bool scripted;    /* it needs the whole world in one job, a step at a time */
+  bool float32;     /* the state is rounded to floats after each step */
+  bool project;     /* it is put back on the joints after each step */
+  bool gyroscopic;  /* the method has the term w x I w, so reactions must hold against it */
+  bool adaptive;    /* it has TB_ADAPTS, and has been given a tolerance */
+  bool inner_steps; /* it is adaptive, or has TB_ADAPTS and no such option */
+  bool locate;      /* steps are cut at events, which otherwise wait for their ends */
   int64_t substeps;
   int (*script_memory)(struct tb_world *world, tb_memory_action action); /* of a scripted one, which Lua holds */
 } tb_method;

@@ -25,11 +25,12 @@ static int make(lua_State *L) {
   tb_lua_method *made =
       tb_new_instance(L, &tb_method_class, sizeof *made, 3, luaL_checkstring(L, 2), params, &(tb_reading){0});
   lua_pop(L, 1);
+  method.inner_steps = method.integrator->flags & TB_ADAPTS;
   for (size_t k = 0; params && params[k].name; k++) {
     if (params[k].type == TB_BOOLEAN && strcmp(params[k].name, "gyroscopic") == 0)
       method.gyroscopic = made->options[k].number != 0;
     if (method.integrator->flags & TB_ADAPTS && strcmp(params[k].name, "tolerance") == 0)
-      method.adaptive = made->options[k].given || params[k].preset > 0;
+      method.adaptive = method.inner_steps = made->options[k].given || params[k].preset > 0;
   }
   made->method = method;
   made->method.options = made->options;

@@ -27,12 +27,11 @@ TB_INLINE tb_mask turns_far(const tb_state *y, const tb_state *u, double h, tb_v
 }
 
 /* A damper may stop a hinge at the very start of a step, so that its first rate says nothing of its turn. The solver is
- * then told to count as from rest. That is too late for a spring or a servo whose stages were dated by the rule. */
+ * then told to count as from rest. That is too late for a spring or a servo, whose stages have used the rule. */
 static bool count_from_rest(tb_job *job, size_t joint, bool at_end) {
-  const tb_solver_context *solver = (const tb_solver_context *)job->joints;
-  tb_joint_state *state = &solver->states[joint];
+  tb_joint_state *state = &((const tb_solver_context *)job->joints)->states[joint];
   if (at_end) state->rate = 0;
-  return isnan(solver->time) || (state->stiffness == 0 && state->kp == 0);
+  return state->stiffness == 0 && state->kp == 0;
 }
 
 /* Fails if the unseen turns of its two bodies are too much for some joint that leaves one angle free. `from_rest` is a
