@@ -121,6 +121,12 @@ TB_INLINE tb_motion tb_spread_motion(const tb_terms *terms, size_t first, size_t
   return end;
 }
 
+/* With tb_add_loads, for a kernel that has a loop of its own. */
+TB_INLINE tb_motion tb_motion_at(const tb_terms *terms, size_t first, size_t e) {
+  if (terms->aligned[first / TB_BLOCK]) return tb_spread_motion(terms, first, e, TB_ALIGNED);
+  return tb_spread_motion(terms, first, e, TB_SCATTERED);
+}
+
 TB_INLINE void tb_add_load(double *sum, tb_load load) {
   tb_put_vec(sum, TB_FORCE, tb_add(tb_get_vec(sum, TB_FORCE), load.force));
   tb_put_vec(sum, TB_TORQUE, tb_add(tb_get_vec(sum, TB_TORQUE), load.torque));
@@ -175,6 +181,10 @@ TB_INLINE void tb_add_spread_loads(const tb_terms *terms, size_t first, const tb
       TB_UNROLL for (size_t row = 0; row < TB_LOAD_ROWS; row++) sum[row * TB_BLOCK] += rows[e][row].lane[k];
     }
   }
+}
+
+TB_INLINE void tb_add_loads(const tb_terms *terms, size_t first, const tb_load *load, size_t most_ends) {
+  tb_add_spread_loads(terms, first, load, most_ends, terms->aligned[first / TB_BLOCK] ? TB_ALIGNED : TB_SCATTERED);
 }
 
 TB_INLINE void tb_run_vector(const tb_terms *terms, size_t first, size_t most_ends, tb_spread spread, tb_law *law,
