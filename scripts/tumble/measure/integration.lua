@@ -93,7 +93,7 @@ function integration.trace(problem, settings, times)
   return trace
 end
 
----@param a tumble.Trace
+---@param a tumble.Trace|tumble.Candidate
 ---@param b tumble.Trace at the same times
 ---@param first? integer
 ---@param last? integer

@@ -254,10 +254,10 @@ end
 ---@param problem tumble.Request
 ---@param runner tumble.Runner
 ---@param effort tumble.Effort
----@param seconds? number that it took, if it got through
----@return number? seconds
+---@param seconds number that it took
+---@return number seconds
 function trial.retime(problem, runner, effort, seconds)
-  if not runner.inside or not seconds or seconds > SHORT_RUN then return seconds end
+  if not runner.inside or seconds > SHORT_RUN then return seconds end
   local deadline = system.clock() + TIMING_SECONDS
   for _ = 1, MOST_TIMINGS do
     local again = runner:follow(problem, effort, { effort.steps }, function() end)

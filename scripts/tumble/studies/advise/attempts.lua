@@ -161,8 +161,11 @@ end
 ---@return tumble.Progress
 function attempts.cheapest(problem, cases, runner, entry, prior, allowance)
   local progress = { seconds = 0, order = prior.order }
-  entry.reason = unconfirmable(cases)
-  if entry.reason then return nil, progress end
+  local hindrance = unconfirmable(cases)
+  if hindrance then
+    entry.reason = hindrance
+    return nil, progress
+  end
   local tick = (cases[1].tick or math.huge) < problem.duration and cases[1].tick or nil
   local period = tick or problem.duration
   local limits =
@@ -181,7 +184,7 @@ function attempts.cheapest(problem, cases, runner, entry, prior, allowance)
   while true do
     local hit, why = search.cheapest(function(parts)
       local effort = problems.effort(problem, period / parts, tick)
-      local made = screened(case, runner, effort, grid and on_grid(effort, grid))
+      local made = screened(case, runner, effort, grid and on_grid(effort, grid) or nil)
       made.steps = parts
       return made
     end, count, limits)

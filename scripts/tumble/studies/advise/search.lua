@@ -167,8 +167,10 @@ function search.cheapest(attempt, start, limits)
   local bisect = false
   while hit.steps > limits.fewest do
     local order = slope(miss, hit)
-    local slow = miss and not miss.lost and hit.run.seconds > (limits.allowance or math.huge)
-    if slow and is_too_slow(miss, best_order(miss, miss, nil, limits), limits) then return nil, TOO_SLOW end
+    local slow = hit.run.seconds > (limits.allowance or math.huge)
+    if slow and miss and not miss.lost and is_too_slow(miss, best_order(miss, miss, nil, limits), limits) then
+      return nil, TOO_SLOW
+    end
     local guess = order and predict(hit, order)
     local fewest = miss and miss.steps + 1 or limits.fewest
     local close = miss and (hit.steps <= math.max(fewest, SLACK * miss.steps) or guess and hit.steps <= SLACK * guess)

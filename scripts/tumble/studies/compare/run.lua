@@ -49,7 +49,7 @@ local function measure_method(problem, runner, truth, result, sensible, report)
     made[run] = { effort = effort, seen = seen }
     if method.steps_through and not marks.cut(run, result) then trial.scatter(problem, runner, run, truth) end
     entrants.update(method, runner)
-    run.seconds = trial.retime(problem, runner, effort, run.seconds)
+    run.seconds = run.seconds and trial.retime(problem, runner, effort, run.seconds)
     local place = #method.runs + 1
     while place > 1 and not run.tolerance and method.runs[place - 1].steps > run.steps do
       place = place - 1

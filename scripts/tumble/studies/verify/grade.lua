@@ -126,7 +126,8 @@ return function(reading)
 
   -- The largest errors in the present span of time, which is one point of the series. They are locals for speed.
   local position, velocity, orientation, angular_velocity, others = 0.0, 0.0, 0.0, 0.0, {}
-  local series, error, part, from, now, shown = { time = {} }, {}, nil, nil, nil, false
+  local series, error, part, from, shown = { time = {} }, {}, nil, nil, false
+  local now ---@type number
   local frames, by_joint = { first = {}, spread = {} }, log.joints and {}
   local rates, before, parts = { 0.0, 0.0, 0.0, 0.0 }, {}, SERIES_POINTS / truth.problem.duration
   local function end_part()
