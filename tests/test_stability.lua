@@ -70,9 +70,10 @@ tests["test a bounce that goes on at any step gives no limit"] = function()
   lu.assertStrContains(study.methods[1].caveat, "never quite comes to rest")
 end
 
-tests["test a ball that travels as it bounces for ever gives no limit either"] = function()
-  local study = tumble.stability { scene = "bouncing_ball", methods = { "euler_quat" } }
-  lu.assertStrContains(study.methods[1].caveat, "never comes to rest")
+tests["test a body that travels or rocks as it bounces for ever gives no limit either"] = function()
+  for scene, method in pairs { bouncing_ball = "euler_quat", rocking_block = "euler_matrix" } do
+    lu.assertStrContains(tumble.stability({ scene = scene, methods = { method } }).methods[1].caveat, "comes to rest")
+  end
 end
 
 -- Small swings of the rod have w^2 = 3 g / 2. ODE turns by less than pi in a step, so a wide one never blows up.
@@ -87,13 +88,20 @@ tests["test an error that dies away is no instability"] = function()
   limits("bouncing_ball", { moreau = math.huge })
 end
 
--- The matrix turns at the final spin, which `final_velocity` gives, and takes hundreds of steps to overflow.
-tests["test steps that fail as soon as they are tried don't make a limit fall"] = function()
-  local radius = 0.028575
-  local spin = (tumble.vec(2, 0, 0) * 5 + tumble.vec(40, -20, 0):cross { 0, 0, radius } * 2):norm() / 7 / radius
+-- The matrix turns steadily, at the spin with which the ball rolls in the end.
+tests["test a rolling ball has the limit of its attitude matrix"] = function()
   local method = tumble.stability({ scene = "billiard_ball", methods = { "rk4_matrix" } }).methods[1]
-  support.near(method.limit * spin / 8 ^ 0.5, 1, 0.05, "the limit, over that of a steady spin")
+  local scenes = require "tumble.model.scene"
+  local world = scenes.build(scenes.resolve "billiard_ball", { "rk4_matrix" }, {}, 1)
+  world:step(method.limit, 50)
+  local spin = world.bodies[1].angular_velocity:norm()
+  support.near(method.limit * spin / 8 ^ 0.5, 1, 0.02, "the limit, over that of a steady spin")
   lu.assertNil(method.caveat)
+end
+
+-- Euler's step stretches a matrix that turns by sqrt(1 + (w h)^2), at any step.
+tests["test an attitude matrix that grows is unstable, though the velocities are steady"] = function()
+  limits("billiard_ball", { euler_matrix = 0 })
 end
 
 tests["test steps that events would cut are not tried"] = function()
@@ -142,6 +150,17 @@ tests["test a limit gates a build, and parts merge"] = function()
   )
   support.write("edited.json", (support.read("two.json"):gsub('"limit": [%d.]+', '"limit": 9')))
   support.near(quietly(tumble.load_result, "edited.json").methods[1].limit, 2, 0.01, "the limit of an edited result")
+end
+
+tests["test parts from two processors warn only if they hold run times"] = function()
+  for study, warns in pairs { stability = false, compare = true } do
+    for _, method in ipairs { "rk4_quat", "splitting2" } do
+      support.succeeds(("tumble %s oscillator --methods %s --out %s.json"):format(study, method, method))
+    end
+    support.write("other.json", (support.read("splitting2.json"):gsub('"cpu": "', '"cpu": "another ')))
+    support.succeeds "tumble report rk4_quat.json other.json --out both.json"
+    lu.assertEquals(support.read("both.json"):find "timed on different" ~= nil, warns, study)
+  end
 end
 
 tests["test a saved result opens whole, and saves in every format"] = function()

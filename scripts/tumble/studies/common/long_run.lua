@@ -8,7 +8,6 @@ local scene_traits = require "tumble.measure.traits"
 
 local long_run = {}
 
-local GOLDEN = (math.sqrt(5) - 1) / 2
 -- The reference of a stiff motion takes about this many times the steps that three digits need.
 local STIFF_SURPLUS = 16
 
@@ -19,7 +18,7 @@ local STIFF_SURPLUS = 16
 function long_run.uneven(steps, count)
   local wanted = { [0] = true, [steps] = true }
   for i = 1, count - 1 do
-    wanted[math.floor((i + i * i * GOLDEN % 1) / count * steps)] = true
+    wanted[math.floor((i + i * i * measure.golden % 1) / count * steps)] = true
   end
   return wanted
 end

@@ -16,6 +16,7 @@ local excursion = {}
 ---@field velocities tumble.Vec[] the velocity and the rates of each body in turn
 ---@field sizes tumble.Excursion without the gain
 ---@field swing number as `speed`, but since the sample before
+---@field deformation number of the attitude matrices
 
 local ZERO, SAMPLES = native.vec(0, 0, 0), 128
 -- No body weighs in with more than this many times the least mass, so that a heavy one hides no light one.
@@ -80,7 +81,7 @@ function excursion.follow(setting, runner, dt, steps, visit)
   local problem = problems.with(setting.problem, { duration = dt * steps })
   local wanted = long_run.samples(long_run.uneven(steps, math.min(SAMPLES, steps // 8)), steps)
   local run = runner:follow(problem, { steps = steps }, wanted, function(world, step)
-    local sample = { step = step, velocities = excursion.velocities(world) }
+    local sample = { step = step, velocities = excursion.velocities(world), deformation = native.deformation(world) }
     local start, last = samples[1] or sample, samples[#samples] or sample
     local speed, inner = setting.distance(sample.velocities, start.velocities)
     sample.sizes = { speed = speed, inner = inner }
@@ -88,7 +89,7 @@ function excursion.follow(setting, runner, dt, steps, visit)
     sample.swing = setting.distance(sample.velocities, last.velocities)
     samples[#samples + 1] = sample
     peak = math.max(peak, speed)
-    still = sample.swing < STILL * peak and still + 1 or 0
+    still = sample.swing < STILL * peak and sample.deformation < last.deformation + STILL and still + 1 or 0
     -- The scene's own Lua may stir it again, for as long as the true motion has shown.
     local may_stir = setting.eventful and dt * step < (setting.horizon or math.huge)
     stopped = visit(sample, world) or still >= STILL_SAMPLES and not may_stir

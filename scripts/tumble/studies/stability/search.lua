@@ -92,8 +92,9 @@ function Search:climb()
       self.entry.longest = dt
       break
     end
-    local explodes = (run.growth or math.huge) > 2
-    if dt >= upper and (explodes or dt > math.max(2 * upper, setting.resolving)) then break end
+    -- Among events a run ends as it fails, and so shows no growth.
+    local unplotted = setting.switching or (run.growth or math.huge) > 2
+    if dt >= upper and (unplotted or dt > math.max(2 * upper, setting.resolving)) then break end
   end
   self:narrow(ROUGH)
 end

@@ -151,16 +151,20 @@ end
 ---@param dt number
 ---@param steps integer
 ---@return boolean? persists nil if the run is too short to tell
----@return true? lingers it counts as at rest, but only just, and has stopped slowing down
+---@return true? lingers it counts as at rest, but only just, and stays so to its end
 local function persists(setting, samples, dt, steps)
   local motion = setting.motion
   local late = unrest(motion, excursion.peaks(samples, steps / 2, steps))
-  local earlier = unrest(motion, excursion.peaks(samples, steps / 4, steps / 2))
-  if late <= GROWN * AT_REST then return false, late > AT_REST and late > DAMPED * earlier or nil end
+  if late <= GROWN * AT_REST then
+    return false, unrest(motion, excursion.peaks(samples, 3 * steps / 4, steps)) > AT_REST or nil
+  end
   -- An A-stable method may damp a mode that its step doesn't resolve more slowly, by the square of that step.
   local rest_times = dt * steps / 4 / (motion.rest_time * math.max(1, (dt / setting.step) ^ 2))
   if rest_times < 1 then return nil end
-  return late >= earlier * AT_REST ^ (SLOWEST * rest_times)
+  local earlier = unrest(motion, excursion.peaks(samples, steps / 4, steps / 2))
+  if late >= earlier * AT_REST ^ (SLOWEST * rest_times) then return true end
+  -- Sampled peaks scatter, so a slight fall shows nothing.
+  if late < DAMPED * earlier then return false end
 end
 
 ---@param motion tumble.TrueMotion
@@ -214,6 +218,8 @@ function trial.run(setting, runner, dt, steps, to_failure)
       local far = sizes[name] / bound / (is_early and TRANSIENT or FAR)
       excess = math.max(excess, excess_of(setting.motion, name, grown, far))
     end
+    -- A ball's attitude matrix can grow until it overflows, and no velocity shows it. One that shrinks stays under 2.
+    excess = math.max(excess, sample.deformation / FAR)
     -- Past that, a run among contacts or limits only meets ever more events.
     return excess > ((to_failure or setting.switching) and 1 or RANGE / FAR)
   end)

@@ -26,7 +26,7 @@ local with = require("tumble.render.document").with
 local GROUP_SECONDS, FIRST_GROUP, LARGEST_GROUP = 1, 8 * native.threads, 32 * native.threads
 -- Up to this many, memory is no concern, and the incremental collector is the faster one.
 local MANY_CASES = 10000
-local PROBES, GOLDEN = 8, (math.sqrt(5) - 1) / 2
+local PROBES = 8
 -- Without errors, only the start of one case has a reference. `report` tells by it that parts are of one problem.
 local START, START_SECONDS = 1 / 64, 2
 
@@ -55,7 +55,7 @@ end
 local function probe(problem, action)
   local count = problem.cases.count
   for k = 0, math.min(count, PROBES) - 1 do
-    local case = case_of(problem, count <= PROBES and k + 1 or math.floor(k * GOLDEN % 1 * count) + 1)
+    local case = case_of(problem, count <= PROBES and k + 1 or math.floor(k * measure.golden % 1 * count) + 1)
     local value = outcomes.try(action, case)
     if value then return value, case end
   end
