@@ -79,3 +79,37 @@ for _, case in ipairs {
   local least = timing.in_turns(2 * ROUNDS, { ours(case[2], "rk4_quat", 1), ideal })
   timing.report(case[1], "%.2f", least[1] / least[2])
 end
+
+-- A ring of points that slides and spins, and a row of balls that the first pushes along.
+local clusters = {}
+function clusters.ring(world, count)
+  local positions, masses = {}, {}
+  for k = 1, count do
+    local angle = 2 * math.pi * k / count
+    positions[k], masses[k] = { 0.2 * math.cos(angle), 0.1 * math.sin(angle), 0 }, 1 / count
+  end
+  local shape = tumble.shape.points { positions = positions, masses = masses }
+  local ring = world:add { shape = shape, velocity = { 0.5, 0.1, 0 }, angular_velocity = { 0, 0, 4 } }
+  world:add_contact(tumble.contact.rigid { a = ring, friction = 0.3 })
+end
+function clusters.row(world, count)
+  for k = 1, count do
+    local ball = world:add { shape = tumble.shape.sphere { radius = 0.125, mass = 1 }, position = { k / 4, 0, 0.125 } }
+    world:add_contact(tumble.contact.rigid { a = ball, friction = 0.3 })
+    if k > 1 then world:add_contact(tumble.contact.rigid { a = ball, b = world.bodies[k - 1] }) end
+  end
+  world:add_force(tumble.force.constant { body = world.bodies[1], force = { count, 0, 0 } })
+end
+
+print()
+for _, name in ipairs { "ring", "row" } do
+  for _, count in ipairs { 8, 80 } do
+    local costs = {}
+    for k, method in ipairs { "moreau", "rk4_quat" } do
+      local world = tumble.world { integrator = method, gravity = { 0, 0, -9.81 } }
+      clusters[name](world, count)
+      costs[k] = timing.least(ROUNDS, timing.try_from_here(world, 1, DT, 100)) / 1e3
+    end
+    timing.report(name, "%d | %.0f | %.0f", count, table.unpack(costs))
+  end
+end
