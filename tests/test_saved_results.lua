@@ -66,4 +66,10 @@ for name, kept in pairs { compare_events = "runs", sweep_events = "cases", verif
   end
 end
 
+T["test a robot that was saved without its limits, friction and mimic joints is replayed without them"] = function()
+  local robot = s.quote(s.root .. "/tests/saved/mimic.urdf")
+  s.succeeds(("tumble report %s --scene %s --out again.html"):format(s.quote(path "compare_robot"), robot))
+  lu.assertStrContains(s.read "again.html", 'id="recording"')
+end
+
 return T

@@ -59,6 +59,10 @@ end
 function restage.problem(result, scene, start)
   scene = scene or built_in(result)
   local params = revived(result.params, scene.params or {})
+  -- A robot's result without these params is from a release that simulated none of them.
+  if (result.source or ""):lower():find "%.urdf$" and params.mimic == nil then
+    params = with({ limits = false, friction = 0, mimic = false, armature = 0 }, params)
+  end
   local fields = { scene = scene, duration = result.duration, params = params, seed = result.seed }
   local whole = problems.read("report", fields, {})
   whole.over, whole.early = result.over, result.dt and problems.early(result.over, problems.steps(whole, result.dt))
