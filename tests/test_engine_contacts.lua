@@ -217,4 +217,11 @@ tests["test export gives solids from the centre of mass, and what the scene need
   lu.assertEquals(asked.contacts[2], { kind = "rigid", a = 3, b = 1, friction = 0.5, restitution = 0 })
 end
 
+tests["test an engine's scatter among impacts is no round-off"] = function()
+  local steps = { 0.0025, 0.00125, 0.000625, 0.0003125 }
+  for _, run in ipairs(tumble.compare({ scene = "rocking_block", methods = "bullet", dt = steps }).methods[1].runs) do
+    check(run.marks.orientation ~= "floor", "an error of %g passes for round-off", run.error.orientation)
+  end
+end
+
 return tests

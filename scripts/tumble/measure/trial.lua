@@ -143,6 +143,10 @@ local function is_own(run, quantity, method)
   return round_off > 0 and error > noise.margin * round_off
 end
 
+---@param truth tumble.Truth
+---@return tumble.Judged
+local function judged_by(truth) return setmetatable({ reference = truth.summary }, { __index = truth }) end
+
 ---Whether round-off could be a tenth of some error that is clear of the reference's own.
 ---@param run tumble.Run
 ---@param precision "double"|"single"
@@ -150,8 +154,7 @@ end
 ---@param method? tumble.Compared
 ---@return boolean
 local function noise_may_matter(run, precision, truth, method)
-  local judged = setmetatable({ reference = truth.summary }, { __index = truth }) --[[@as tumble.Judged]]
-  local double = precision == "double"
+  local judged, double = judged_by(truth), precision == "double"
   for _, quantity in ipairs(measure.motion) do
     local error = run.error[quantity]
     local share = error / noise.margin
@@ -210,6 +213,13 @@ function trial.measure_noise(run, runner, effort, truth, seen)
   if not run.error or run.round_off or effort.tolerance or not seen.kept[1] then return end
   if not noise.runs_in_doubles(runner) then return end
   run.round_off = noise.of_states(truth, runner, effort, seen.kept, seen.states)
+  if runner.locates or not truth.summary.events or runner.precision ~= "double" then return end
+  -- Among events a perturbation can move an impact into another step. That scatter is the method's own error.
+  for quantity, size in pairs(run.round_off or {}) do
+    if truth.floor[quantity] then
+      run.round_off[quantity] = math.min(size, noise.worst(run, quantity, "double", judged_by(truth)))
+    end
+  end
 end
 
 ---A run with its errors, and with its round-off wherever that could matter.
