@@ -203,9 +203,14 @@ T["test a report has its verdict first, and the command that repeats it"] = func
   s.succeeds "tumble compare tumbler --methods rk4_quat --duration 1 --out first.html"
   local order = '<body>.*rk4_quat shows the order that it claims.*<svg.*id="replay".*<table>.*<pre>(.-)</pre>'
   lu.assertEquals(
-    s.read("first.html"):match(order),
-    "tumble compare tumbler --methods rk4_quat --duration 1 --out first.html"
+    s.read("first.html"):match(order):gsub('<span class="unbroken">(.-)</span>', "[%1]"),
+    "tumble compare tumbler [--methods] rk4_quat [--duration] 1 [--out] first.html"
   )
+end
+
+T["test a page sets a quoted command as code"] = function()
+  s.succeeds "tumble stability oscillator --methods rk4_quat --out limit.html"
+  lu.assertStrContains(s.read "limit.html", "an accurate one: <code>advise</code> finds that")
 end
 
 -- At a steady rate w about z, each Euler step multiplies the matrix by 1 + i w h in the x-y plane.

@@ -189,4 +189,10 @@ T["test --joints gives each event of a joint once, with its time"] = function()
   lu.assertStrContains(s.read "stops.json", '"rk4_quat","stick at 0.4')
 end
 
+T["test a scene that can't be built prints nothing but its error"] = function()
+  s.write("broken.lua", "return { duration = 1, dt = 0.1, build = function() error 'no such part' end }")
+  lu.assertEquals(s.succeeds "tumble simulate broken.lua 2> error.txt || true", "")
+  lu.assertStrContains(s.read "error.txt", "no such part")
+end
+
 return T

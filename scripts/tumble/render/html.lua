@@ -34,10 +34,14 @@ function html.text(text) return (printable(text):gsub('[&<>"]', ENTITIES)) end
 ---The same, where a line never breaks inside a number such as 1.2e-07 or an option such as --plugin.
 ---@param text string
 ---@return string html
-function html.prose(text)
+function html.unbroken(text)
   local unbroken = '<span class="unbroken">%0</span>'
   return (html.text(text):gsub("%d[%d.]*e[+-]%d+", unbroken):gsub("%f[-]%-%-%l[%l-]*", unbroken))
 end
+
+---@param text string a sentence, which may quote a command in backticks
+---@return string html
+function html.prose(text) return (html.unbroken(text):gsub("%f[%S]`(%l[%a /]*)`", "<code>%1</code>")) end
 
 ---@param text string
 ---@param class? string

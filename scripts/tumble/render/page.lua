@@ -139,9 +139,9 @@ function page.write(self, options)
   end
   add "</section>"
   for i, fact in ipairs(self.facts) do
-    facts[i] = ("<dt>%s</dt><dd>%s</dd>"):format(html.text(fact[1]), html.prose(fact[2]))
+    facts[i] = ("<dt>%s</dt><dd>%s</dd>"):format(html.text(fact[1]), html.unbroken(fact[2]))
   end
-  add(("<h2>To repeat it</h2>\n<pre>%s</pre>"):format((self.command:gsub("[^\n]+", html.text))))
+  add(("<h2>To repeat it</h2>\n<pre>%s</pre>"):format((self.command:gsub("[^\n]+", html.unbroken))))
   add(("<dl>%s</dl>\n<script>\n%s</script>"):format(table.concat(facts, "\n"), html.asset "page.js"))
   return html.page(options.title or self.title, parts)
 end

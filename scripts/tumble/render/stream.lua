@@ -154,13 +154,18 @@ FORMATS.json = {
 ---@class tumble.Outlet
 ---@field [integer] { format: tumble.Stream, draft: tumble.Draft? } standard output has no draft
 ---@field rows integer
+---@field facts? table for the head, until that is written
 ---@field of "bodies"|"joints"
 local Outlet = {}
 Outlet.__index = Outlet
 
+---The head waits for the first row, so that a scene that can't be built prints nothing.
 ---@param part "head"|"row"|"foot"
 ---@param ... any
 function Outlet:write(part, ...)
+  local facts = self.facts
+  self.facts = nil
+  if facts then self:write("head", facts) end
   for _, place in ipairs(self) do
     local text = place.format[part](SUBJECTS[self.of], ...)
     if place.draft then
@@ -184,7 +189,7 @@ function Outlet:open(paths, printed, facts)
     self[i] = { format = FORMATS[file.extension(path)], draft = draft }
   end
   self[#self + 1] = printed and { format = FORMATS[printed] }
-  self:write("head", facts)
+  self.facts = facts
 end
 
 ---@param world tumble.World
