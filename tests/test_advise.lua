@@ -162,4 +162,13 @@ tests["test the reference keeps to max_seconds"] = function()
   support.refuses("max_seconds", tumble.advise, { scene = scene, tolerance = 1e-3, max_seconds = 0.05 })
 end
 
+tests["test advice that was cut short doesn't say that no method will do"] = function()
+  local advice = tumble.advise { scene = "oscillator", tolerance = 1e-6, methods = "rk4_quat" }
+  advice.ranking, advice.partial = {}, true
+  advice:save "partial.json"
+  local text = tostring(tumble.load_result "partial.json")
+  lu.assertStrContains(text, "cut short")
+  lu.assertNotStrContains(text, "No method")
+end
+
 return tests

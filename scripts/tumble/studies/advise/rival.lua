@@ -17,12 +17,12 @@ local GROWTH = 4
 ---@field limit number of seconds, beyond which another method is given up
 
 ---@param problem tumble.AdviseRequest
----@param advices tumble.MethodAdvice[]
+---@param advices table<integer, tumble.MethodAdvice>
 ---@return tumble.Rival? rival that sets the lowest limit; none where no method is to be given up
 function rival.among(problem, advices)
   if not problem.drops then return nil end
   local best = { seconds = math.huge, limit = problem.max_seconds }
-  for _, advice in ipairs(advices) do
+  for _, advice in pairs(advices) do
     -- An exact method is no rival: the advice also names the next, for those who will add a torque.
     for _, made in pairs(advice.entry.claimed_order ~= math.huge and { advice.adaptive, advice.fixed } or {}) do
       local entry = made.entry

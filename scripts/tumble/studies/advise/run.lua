@@ -90,7 +90,8 @@ local function measure_all(problem, cases, result, start)
     )
   end
   ---@type tumble.Measure
-  local function measure(runner, _, apart)
+  local function measure(runner, _, apart, others)
+    prior.allowance = prior.allowance and math.min(prior.allowance, rival.among(problem, others).limit)
     local branches = {}
     for i, case in ipairs(cases) do
       branches[i] = case:branch(apart)

@@ -19,6 +19,7 @@ return function(result, quantity)
     missed[#missed + 1] = not entry.outrun and not entry.model_error and entry.label or nil
     outrun = outrun + (entry.outrun and 1 or 0)
   end
+  if not best and result.partial then return sentences end
   if not best then
     local none = own and "No fixed step meets the tolerance" or "No method meets the tolerance"
     local ending = outrun > 0 and " in good time. Name one in `methods` for a longer search." or "."

@@ -57,10 +57,13 @@ function Search:bracket()
   return lower, upper
 end
 
----@return number work of one more round's runs, in steps of RK4
+---@return number work of the dearest run of one more round, in steps of RK4
 function Search:next_work()
-  local success = select(4, limit.bracket(self.entry.runs, self.steps))
-  return LONGER * math.max(self.steps, (success and success.evaluations or 0) / 4)
+  local work = self.steps
+  for _, run in ipairs(self.entry.runs) do
+    work = math.max(work, (run.evaluations or 0) / 4)
+  end
+  return LONGER * work
 end
 
 ---Goes down from the shortest step that has failed, ever faster, until one holds; then bisects.
