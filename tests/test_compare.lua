@@ -248,4 +248,9 @@ tests["test a tolerance stands beside steps, with the cost and the error of one 
   refuses("tolerances need", tumble.compare, with(quick, { tolerances = 1e-6 }))
 end
 
+tests["test a slope that is still short of its claim gets all the shared steps"] = function()
+  local method = tumble.compare({ scene = "double_pendulum", methods = "implicit_euler" }).methods[1]
+  lu.assertAlmostEquals(method.order, 1, 0.1)
+end
+
 return tests

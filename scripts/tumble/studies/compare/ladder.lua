@@ -98,7 +98,9 @@ return function(method, runner, study, step, traits, run_at, assess)
   for rung = COARSEST, FINEST do
     if rung >= COARSEST + FEWEST and next_work() >= NEEDLESS_WORK then
       assess()
-      local clear = method.agrees and order.standing(method) == "agrees" and not method.caveat
+      local clear = method.agrees
+        and order.standing(method) == "agrees"
+        and not (method.caveat or is_surprising(method))
       if runner.shipped and clear and rung > COARSEST + FEWEST then return end
       if not room(method, study) then break end
     end
