@@ -233,6 +233,65 @@ tests["test a plugin's joint takes limits and friction"] = function()
   near(screw.value, 0.5 - 0.5 * 0.1 + 0.1 ^ 2, 1e-9, "the travel after it")
 end
 
+-- The cart's own acceleration vanishes as it lets go, while the load that slides across it has a large one.
+for name, case in pairs { release = { { lower = 0 }, 1 }, slip = { { friction = 0.5 }, 1.5 } } do
+  tests["test a joint's " .. name .. " comes on time beside another that slides"] = function()
+    local world, it = slider("rk4_quat", case[1])
+    local load = world:add { mass = 1, inertia = { 1, 1, 1 } }
+    world:add_joint(joint.slider { a = load, b = it.a, axis = { 1, 0, 0 }, friction = 1e5, effort = 2e5 })
+    world:add_force(function(t) it.a:apply_force { 0, 0, name == "slip" and t / 3 or t - 1 } end)
+    world:step(0.07, 30)
+    near(world.events[#world.events].time, case[2], 1e-7, "the time of letting go")
+    near(it.value, (2.1 - case[2]) ^ 3 / (name == "slip" and 36 or 12), 1e-10, "the travel")
+  end
+end
+
+-- A crank of radius 0.3 on a rod of length 1, at its outer dead centre.
+local function engine(method, rate, effort, fields)
+  local world = tumble.world { integrator = method }
+  local crank = world:add { mass = 1, inertia = { 1, 1, 1 } }
+  local piston = world:add { mass = 1, inertia = { 1, 1, 1 }, position = { 1.3, 0, 0 } }
+  local shaft = world:add_joint(joint.hinge { a = crank, effort = effort })
+  local stroke = world:add_joint(joint.slider(with({ a = piston, axis = { 1, 0, 0 } }, fields)))
+  world:add_joint(joint.rod { a = crank, a_point = { 0.3, 0, 0 }, b = piston })
+  world:assemble { [shaft] = { rate = rate } }
+  return world, shaft, stroke
+end
+
+tests["test a crank carries its piston through the dead centres, against friction and off a limit"] = function()
+  for _, method in ipairs { ACCURATE, "rk4_quat" } do
+    for _, start in ipairs { { rate = 1.5, effort = 0 }, { rate = 0, effort = 1 } } do
+      for _, fields in ipairs { { friction = 0.5 }, { upper = 0 } } do
+        local world, shaft, stroke = engine(method, start.rate, start.effort, fields)
+        world:step(0.005, 600)
+        lu.assertTrue(shaft.value > math.pi and shaft.value < 2 * math.pi, "it is on the way back")
+        local work = start.effort * shaft.value - stroke.friction * (1.2 + stroke.value)
+        near(world:energy(), start.rate ^ 2 / 2 + work, 1e-8, "the energy under " .. method)
+      end
+    end
+  end
+end
+
+tests["test a joint that a loop locks for good stays stuck while the mechanism swings"] = function()
+  local world = tumble.world { gravity = { 0, -G, 0 } }
+  local bar = world:add { mass = 1, inertia = { 1, 1, 1 }, position = { 1, 0, 0 } }
+  local bob = world:add { mass = 1, inertia = { 1, 1, 1 }, position = { 2, 0, 0 } }
+  world:add_joint(joint.hinge { a = bar, at = { 0, 0, 0 } })
+  world:add_joint(joint.slider { a = bob, b = bar, axis = { 1, 0, 0 }, friction = 1, lower = 0 })
+  world:add_joint(joint.rod { a = bob, b = bar })
+  world:step(0.002, 1500)
+  lu.assertEquals(#world.events, 0)
+  near(world:energy(), 0, 1e-8, "the energy")
+end
+
+tests["test a light particle rebounds from a limit as a heavy one does"] = function()
+  local world = tumble.world { gravity = { 0, 0, -1e-6 } }
+  local it =
+    world:add_joint(joint.slider { a = world:add { mass = 1e-15 }, lower = -0.5e-6, upper = 1e-6, restitution = 0.1 })
+  world:step(0.11, 10)
+  near(it.value, -0.5e-6 + 1e-6 * 0.1 ^ 2 / 2, 1e-17, "the top of the rebound")
+end
+
 tests["test stepping back through friction is refused, and nothing changes"] = function()
   local world = slider("rk4_quat", COULOMB)
   world:step(0.1, 3)

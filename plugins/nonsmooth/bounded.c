@@ -91,7 +91,7 @@ static void describe_bodies(const tb_job *job) {
     const tb_vec m = tb_get_vec(constants, TB_MOMENTS);
     tb_store(w->bodies[k].mobility, (tb_vec){per_mass, per_mass, spatial * per_mass});
     tb_store(w->bodies[k].mobility + 3, (tb_vec){spatial * turns / m.x, spatial * turns / m.y, turns / m.z});
-    w->bodies[k].radius = sqrt(tb_largest(m) / tb_get(constants, TB_MASS));
+    w->bodies[k].radius = turns * sqrt(tb_largest(m) / tb_get(constants, TB_MASS));
     w->bodies[k].touches = false;
     w->parents[k] = k;
   }
@@ -123,6 +123,8 @@ static void describe_joint(const tb_job *job, uint32_t j) {
   const tb_constraint *joint = &w->context.constraints[j];
   const tb_joint_state *state = &w->context.joints->states[j];
   const body *its_body = &w->bodies[joint->body[0]];
+  const double range = state->upper - state->lower; /* a particle has no other length than this, or else the unit */
+  const double length = its_body->radius > 0 ? its_body->radius : range > 0 ? fmin(range, 1) : 1;
   w->has_motors |= has_mode(state, TB_MOTOR_MODE);
   for (uint32_t which = 0; which < TB_JOINT_MODES; which++) {
     if (!has_mode(state, which)) continue;
@@ -136,7 +138,7 @@ static void describe_joint(const tb_job *job, uint32_t j) {
     b->restitution = b->kind == LIMIT ? state->restitution : 0;
     b->friction = state->friction;
     b->travels = joint->kind->flags & TB_TRAVELS;
-    b->size = joint->kind->flags & TB_WINDS ? 1 : its_body->radius;
+    b->size = joint->kind->flags & TB_WINDS ? 1 : length;
   }
 }
 

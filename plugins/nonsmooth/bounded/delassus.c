@@ -290,6 +290,33 @@ void pose_accelerations(const tb_job *job) {
   }
 }
 
+/* At a dead centre, as of a crank's piston, no force can hold a bound, and the motion carries it on. Its acceleration
+ * is then of the order of the squared rates. That of a bound which the joints lock for good is the error of those, or
+ * of the bodies' accelerations, and is far larger than the squared rates only where they are round-off too. */
+bool is_carried_on(const tb_job *job, const active *a, tb_vec *slip) {
+  static const double ORDER = 1e-6, NOISE = 1e-9;
+  const workspace *w = workspace_of(job);
+  const bound *b = a->bound;
+  double squares = 0, noise = 0, terms;
+  for (uint32_t k = tb_find_set(w->parents, b->body[0]); k != NO_BODY; k = w->bodies[k].next_in_cluster) {
+    const double *u = w->velocities[k], *du = w->accelerations[k];
+    const double length = w->bodies[k].radius > 0 ? w->bodies[k].radius : b->size;
+    squares = fmax(squares, dot(u, u, 3) / (length * length) + dot(u + 3, u + 3, 3));
+    noise = fmax(noise, NOISE * ((largest(du, 3) + largest(job->gravity, 3)) / length + largest(du + 3, 3)));
+  }
+  bool apart = false;
+  *slip = (tb_vec){0};
+  EACH_ROW (b, r) {
+    const double acceleration = (apply_row(b, &a->rows[r], w->accelerations, &terms) + a->rows[r].bias) / b->size;
+    if (fabs(acceleration) <= ORDER * squares + noise || ORDER * fabs(acceleration) > squares) continue;
+    if (r < b->normals)
+      apart = acceleration > 0;
+    else
+      *slip = tb_madd(*slip, acceleration, a->rows[r].axis);
+  }
+  return apart;
+}
+
 void guess_from_modes(const workspace *w, double duration) {
   EACH_ACTIVE (a) {
     const bound *b = a->bound;

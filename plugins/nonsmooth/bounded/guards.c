@@ -128,7 +128,8 @@ static void guard_slip(const workspace *w, bound *b, bool at_start, tb_guard *gu
 /* Redundant constraints have many sets of forces, and one may leave the cone while another holds. Their accelerations
  * are unique, though. So the forces that hold them are only the guess for the problem with its inequalities, and each
  * guard is the room that its force has left, less the acceleration that it then has. */
-static void force_guards(const workspace *w, problem *p, tb_guard *guards) {
+static void force_guards(const tb_job *job, problem *p, tb_guard *guards) {
+  const workspace *w = workspace_of(job);
   ACTIVES_OF (p, a) {
     block *k = a->block;
     /* Redundant rows contradict one another by the method's error, which no force could mend. */
@@ -141,13 +142,16 @@ static void force_guards(const workspace *w, problem *p, tb_guard *guards) {
   const double scale = p->scale > 0 ? p->scale : 1, margin = SIGNIFICANT * fmax(p->error, TOLERANCE);
   ACTIVES_OF (p, a) {
     const block *k = a->block;
+    tb_vec slip = {0};
+    const bool apart = a->scale == 0 && is_carried_on(job, a, &slip);
     if (k->normals) {
       const double room = *x_of(a) - *w_of(a);
-      *guard_of(a->bound, guards, NORMAL) = (tb_guard){solved ? margin + room / scale : -1, NAN, margin};
+      *guard_of(a->bound, guards, NORMAL) = (tb_guard){solved && !apart ? margin + room / scale : -1, NAN, margin};
     }
     if (k->tangents && k->tangential == BOUNDED) {
       const double room = friction_bound(k, p->x) - tangential_norm(k, p->x) - tangential_norm(k, p->w);
-      *guard_of(a->bound, guards, TANGENTIAL) = (tb_guard){solved ? margin + room / scale : -1, NAN, margin};
+      const bool holds = solved && tb_largest(slip) == 0;
+      *guard_of(a->bound, guards, TANGENTIAL) = (tb_guard){holds ? margin + room / scale : -1, NAN, margin};
     }
   }
   if (!solved) memset(p->x, 0, p->size * sizeof *p->x);
@@ -221,7 +225,7 @@ int find_guards(tb_job *job, double t, int at_start, tb_guard *guards) {
     status = evaluate_state(job, t);
     if (status != TB_OK) return status;
     solve_modes(w);
-    EACH_PROBLEM (p) force_guards(w, p, guards);
+    EACH_PROBLEM (p) force_guards(job, p, guards);
   }
   return TB_OK;
 }

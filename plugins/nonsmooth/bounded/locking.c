@@ -54,7 +54,8 @@ static void guess(const workspace *w, const interval *it) {
 /* The size of the terms in a joint's rate, which sets its round-off. */
 static double speed_of(const workspace *w, const bound *b) {
   const double *u = tb_at(w->context.bounds.velocities, b->body[0]);
-  return b->size * (tb_largest(tb_get_vec(u, 0)) / w->bodies[b->body[0]].radius + tb_largest(tb_get_vec(u, 3)));
+  const double speed = tb_largest(tb_get_vec(u, 0)), radius = w->bodies[b->body[0]].radius;
+  return radius > 0 ? b->size * (speed / radius + tb_largest(tb_get_vec(u, 3))) : speed;
 }
 
 /* Returns whether the guess was right, and otherwise makes the next. */

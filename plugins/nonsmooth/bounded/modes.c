@@ -202,12 +202,29 @@ static void begin_slip(const active *a) {
   tb_store(next->direction, tb_over(direction, tb_norm(direction)));
 }
 
+static void pass_dead_centre(const tb_job *job, const active *a) {
+  tb_mode *next = &a->bound->next;
+  tb_vec slip;
+  if (is_carried_on(job, a, &slip)) next->closed = false;
+  if (next->sliding || tb_norm(slip) == 0) return;
+  next->sliding = true;
+  tb_store(next->direction, tb_over(slip, tb_norm(slip)));
+}
+
+/* A guard's problem leaves out the joints that slide, so it may see an acceleration that is noise beside their loads.
+ * What it has found due therefore lets go unless this problem holds it clearly, or the guard would fire for ever.
+ * The points of a rim have moved since. */
 static void read_accelerations_of(const workspace *w, const active *a) {
   bound *b = a->bound;
   const problem *p = a->problem;
   const double least = SIGNIFICANT * fmax(p->error, TOLERANCE) * p->scale;
-  if (b->normals && *w_of(a) > least) b->next.closed = false;
-  if (b->next.closed && b->tangents && !b->next.sliding && tangential_norm(a->block, p->w) > least) begin_slip(a);
+  const bool was_held = is_held(b) && a->scale > 0 && !(b->kind == RIGID && contact_of(w, b)->pair->rim_count);
+  if (b->normals && (*w_of(a) > least || (was_held && b->due[NORMAL] && *x_of(a) < least))) b->next.closed = false;
+  if (b->next.closed && b->tangents && !b->next.sliding) {
+    const double force = tangential_norm(a->block, p->x), acceleration = tangential_norm(a->block, p->w);
+    const bool due = was_held && !b->mode->sliding && b->due[TANGENTIAL] && force > 0;
+    if (acceleration > least || (due && force > friction_bound(a->block, p->x) - least)) begin_slip(a);
+  }
   if (b->tangents && b->next.sliding && a->scale > 0) b->next.acceleration = slip_acceleration(a);
   tb_store(b->next.force, force_of(a));
 
@@ -273,7 +290,10 @@ static int find_next_modes(tb_job *job, double t) {
     if (status == TB_OK) status = solve_accelerations(job);
   } while (status == TB_OK && close_low_rebounds(w));
   if (status != TB_OK) return status;
-  EACH_ACTIVE (a) read_accelerations_of(w, a);
+  EACH_ACTIVE (a) {
+    if (a->scale == 0) pass_dead_centre(job, a);
+    read_accelerations_of(w, a);
+  }
   return TB_OK;
 }
 

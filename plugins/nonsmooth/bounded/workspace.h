@@ -19,7 +19,7 @@ typedef struct {
   double motion[TB_MOTION_ROWS];
   tb_mat to_body; /* turns world axes into its principal axes */
   six mobility;   /* the diagonal of W */
-  double radius;  /* of gyration, the largest */
+  double radius;  /* of gyration, the largest; 0 for a particle */
   uint32_t mechanism, cluster;
   bool locks;               /* of a mechanism's first body: locking.c finds its impulses in this step */
   bool touches;             /* of a mechanism's first body: some body of it has a rigid contact */
@@ -254,6 +254,9 @@ void pose_velocities(const workspace *w, problem *p, six *u);
 
 /* Sets b to the rates of their rates at w->accelerations. */
 void pose_accelerations(const tb_job *job);
+
+/* For a bound whose scale is zero: whether it accelerates apart all the same, and in `slip` how it does along. */
+bool is_carried_on(const tb_job *job, const active *a, tb_vec *slip);
 
 /* Sets x to the modes' forces, times a duration; and gives a joint's friction its bound for that duration. */
 void guess_from_modes(const workspace *w, double duration);
