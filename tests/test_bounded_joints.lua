@@ -272,6 +272,41 @@ tests["test a crank carries its piston through the dead centres, against frictio
   end
 end
 
+tests["test a pendulum that just touches a rough floor is turned away from it"] = function()
+  for _, method in ipairs { ACCURATE, "rk4_quat", "radau5" } do
+    local world = tumble.world { integrator = method }
+    local ball = world:add { shape = tumble.shape.sphere { radius = 0.1, mass = 1 }, position = { 0, 0, 0.1 } }
+    local it = world:add_joint(joint.hinge { a = ball, at = { 0, 0, 1.1 }, axis = { 0, 1, 0 }, effort = 1 })
+    world:add_contact(tumble.contact.rigid { a = ball, friction = 0.3 })
+    world:step(0.002, 500)
+    near(it.value, 0.5 / 1.004, 1e-10, "the turn under " .. method)
+  end
+end
+
+tests["test a hammer on a hinge comes to rest on a rough floor, whatever the method's error"] = function()
+  for i = 1, 20 do
+    local world = tumble.world { integrator = "implicit_midpoint", gravity = { 0, 0, -G } }
+    local ball = world:add { shape = tumble.shape.sphere { radius = 0.1, mass = 1 }, position = { 1, 0, 0 } }
+    local it = world:add_joint(joint.hinge { a = ball, at = { 0, 0, 0 }, axis = { 0, 0.96, 0.28 } })
+    local floor = { point = { 0, 0, -0.1 - 0.96 * math.sin(i / 20) }, normal = { 0, 0, 1 } }
+    world:add_contact(tumble.contact.rigid { a = ball, friction = 1.4, plane = floor })
+    world:step(0.002, 300)
+    near(it.value, i / 20, 1e-4, "the angle of rest")
+  end
+end
+
+tests["test a lid whose hinged edge lies on the floor costs no more steps for that"] = function()
+  local function evaluations(touches)
+    local world = tumble.world { integrator = "implicit_midpoint", gravity = { 0, 0, -G } }
+    local lid = world:add { shape = tumble.shape.box { size = { 1, 0.2, 0.4 }, mass = 1 }, position = { 0.5, 0, 0.2 } }
+    world:add_joint(joint.hinge { a = lid, at = { 0, 0, 0 }, axis = { 0, 1, 0 }, effort = -6, stiffness = 6 })
+    if touches then world:add_contact(tumble.contact.rigid { a = lid, friction = 0.3 }) end
+    world:step(0.02, 100)
+    return world.evaluations
+  end
+  lu.assertTrue(evaluations(true) < 2 * evaluations(false))
+end
+
 tests["test a joint that a loop locks for good stays stuck while the mechanism swings"] = function()
   local world = tumble.world { gravity = { 0, -G, 0 } }
   local bar = world:add { mass = 1, inertia = { 1, 1, 1 }, position = { 1, 0, 0 } }

@@ -290,6 +290,8 @@ void pose_accelerations(const tb_job *job) {
   }
 }
 
+bool is_immobile(const active *a) { return a->problem->delassus[a->block->row * (a->problem->size + 1)] <= IMMOBILE; }
+
 /* At a dead centre, as of a crank's piston, no force can hold a bound, and the motion carries it on. Its acceleration
  * is then of the order of the squared rates. That of a bound which the joints lock for good is the error of those, or
  * of the bodies' accelerations, and is far larger than the squared rates only where they are round-off too. */
@@ -298,20 +300,21 @@ bool is_carried_on(const tb_job *job, const active *a, tb_vec *slip) {
   const workspace *w = workspace_of(job);
   const bound *b = a->bound;
   double squares = 0, noise = 0, terms;
+  *slip = (tb_vec){0};
+  if (!is_immobile(a)) return false;
   for (uint32_t k = tb_find_set(w->parents, b->body[0]); k != NO_BODY; k = w->bodies[k].next_in_cluster) {
     const double *u = w->velocities[k], *du = w->accelerations[k];
     const double length = w->bodies[k].radius > 0 ? w->bodies[k].radius : b->size;
     squares = fmax(squares, dot(u, u, 3) / (length * length) + dot(u + 3, u + 3, 3));
     noise = fmax(noise, NOISE * ((largest(du, 3) + largest(job->gravity, 3)) / length + largest(du + 3, 3)));
   }
-  bool apart = false;
-  *slip = (tb_vec){0};
+  bool apart = b->normals && !b->mode->closed && !b->due[NORMAL]; /* it bears nothing, so it need not close yet */
   EACH_ROW (b, r) {
     const double acceleration = (apply_row(b, &a->rows[r], w->accelerations, &terms) + a->rows[r].bias) / b->size;
     if (fabs(acceleration) <= ORDER * squares + noise || ORDER * fabs(acceleration) > squares) continue;
     if (r < b->normals)
       apart = acceleration > 0;
-    else
+    else if (a->scale == 0)
       *slip = tb_madd(*slip, acceleration, a->rows[r].axis);
   }
   return apart;

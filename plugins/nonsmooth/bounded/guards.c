@@ -142,8 +142,8 @@ static void force_guards(const tb_job *job, problem *p, tb_guard *guards) {
   const double scale = p->scale > 0 ? p->scale : 1, margin = SIGNIFICANT * fmax(p->error, TOLERANCE);
   ACTIVES_OF (p, a) {
     const block *k = a->block;
-    tb_vec slip = {0};
-    const bool apart = a->scale == 0 && is_carried_on(job, a, &slip);
+    tb_vec slip;
+    const bool apart = is_carried_on(job, a, &slip);
     if (k->normals) {
       const double room = *x_of(a) - *w_of(a);
       *guard_of(a->bound, guards, NORMAL) = (tb_guard){solved && !apart ? margin + room / scale : -1, NAN, margin};

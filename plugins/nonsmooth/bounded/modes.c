@@ -70,6 +70,18 @@ static void review_impact(tb_job *job, const problem *p, double t) {
   if (struck && several && elastic) note(job, TB_SIMULTANEOUS, struck, t);
 }
 
+/* A method's error leaves the bodies rates that their joints forbid, and that no impulse can change. A point with few
+ * ways to move could then never stick. So this solves the impact without those rates. */
+static bool solve_within_joints(const workspace *w, problem *p) {
+  pose_velocities(w, p, w->velocities);
+  ACTIVES_OF (p, a) a->block->normal = a->block->tangential = HELD;
+  memset(p->x, 0, p->size * sizeof *p->x);
+  solve_linear(p);
+  ACTIVES_OF (p, a)
+    for (size_t r = 0; a->scale > 0 && r < row_count(a->bound); r++) a->rows[r].rate -= w_of(a)[r] / a->scale;
+  return solve_impact(w, p, true) || solve_impact(w, p, false);
+}
+
 /* Between two walls that both touch, a body has no room for Newton's rebound, and bounces itself to rest at once. */
 static int resolve_impacts(tb_job *job, double t) {
   const workspace *w = workspace_of(job);
@@ -79,7 +91,7 @@ static int resolve_impacts(tb_job *job, double t) {
     memset(p->x, 0, p->size * sizeof *p->x);
     if (!struck) continue;
     if (w->h < 0) return refuse_going_back(job);
-    if (!solve_impact(w, p, true) && !solve_impact(w, p, false))
+    if (!solve_impact(w, p, true) && !solve_impact(w, p, false) && !solve_within_joints(w, p))
       return blame(job, p, "no impulse was found that obeys the law of impact");
     review_impact(job, p, t);
   }
@@ -134,7 +146,7 @@ static void read_slip(const workspace *w, const active *a) {
 static void read_velocities(const workspace *w) {
   EACH_ACTIVE (a) {
     bound *b = a->bound;
-    b->next.closed = !b->normals || a->rows->rate <= rate_noise(w, a, 0);
+    b->next.closed = !b->normals || is_immobile(a) || a->rows->rate <= rate_noise(w, a, 0);
     if (b->tangents) read_slip(w, a);
   }
 }
@@ -291,7 +303,7 @@ static int find_next_modes(tb_job *job, double t) {
   } while (status == TB_OK && close_low_rebounds(w));
   if (status != TB_OK) return status;
   EACH_ACTIVE (a) {
-    if (a->scale == 0) pass_dead_centre(job, a);
+    pass_dead_centre(job, a);
     read_accelerations_of(w, a);
   }
   return TB_OK;

@@ -255,7 +255,8 @@ void pose_velocities(const workspace *w, problem *p, six *u);
 /* Sets b to the rates of their rates at w->accelerations. */
 void pose_accelerations(const tb_job *job);
 
-/* For a bound whose scale is zero: whether it accelerates apart all the same, and in `slip` how it does along. */
+/* Whether no force can move its first row; and whether it then opens all the same, with in `slip` how it slips. */
+bool is_immobile(const active *a);
 bool is_carried_on(const tb_job *job, const active *a, tb_vec *slip);
 
 /* Sets x to the modes' forces, times a duration; and gives a joint's friction its bound for that duration. */
