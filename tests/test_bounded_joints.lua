@@ -307,6 +307,17 @@ tests["test a lid whose hinged edge lies on the floor costs no more steps for th
   lu.assertTrue(evaluations(true) < 2 * evaluations(false))
 end
 
+tests["test sliding friction keeps its size when a method that steps through events is swapped out"] = function()
+  for _, method in ipairs { "moreau", "sequential_impulse", "xpbd" } do
+    local world, it = slider(method, { friction = 3 })
+    it.a.velocity = { 0, 0, 10 }
+    world:step(0.01, 100)
+    world:set_integrator "rk4_quat"
+    world:step(0.01, 100)
+    near(it.rate, 4, 1e-9, "the rate after " .. method)
+  end
+end
+
 tests["test a joint that a loop locks for good stays stuck while the mechanism swings"] = function()
   local world = tumble.world { gravity = { 0, -G, 0 } }
   local bar = world:add { mass = 1, inertia = { 1, 1, 1 }, position = { 1, 0, 0 } }

@@ -131,7 +131,8 @@ static double left_over(const workspace *w, const active *a) {
   return speed;
 }
 
-/* A slip that goes on keeps its direction, which is better than that of u while it is slow. */
+/* A slip that goes on keeps its direction, which is better than that of u while it is slow. A method that steps
+ * through events leaves a force in its place, of any length. */
 static void read_slip(const workspace *w, const active *a) {
   bound *b = a->bound;
   const tb_vec slip = slip_of(a);
@@ -139,7 +140,9 @@ static void read_slip(const workspace *w, const active *a) {
   for (size_t r = b->normals; r < row_count(b); r++) noise += rate_noise(w, a, r);
   const double speed = tb_norm(slip);
   b->next.sliding = speed > noise + left_over(w, a) && !slip_has_ended(a);
-  const bool goes_on = b->mode->sliding && !was_struck(a) && tb_dot(slip, tb_vec_of(b->mode->direction)) > 0.9 * speed;
+  const tb_vec kept = tb_vec_of(b->mode->direction);
+  const bool is_unit = fabs(tb_norm(kept) - 1) < NEGLIGIBLE;
+  const bool goes_on = b->mode->sliding && is_unit && !was_struck(a) && tb_dot(slip, kept) > 0.9 * speed;
   if (b->next.sliding && !goes_on) tb_store(b->next.direction, tb_over(slip, speed));
 }
 
