@@ -145,7 +145,9 @@ end
 
 ---@param truth tumble.Truth
 ---@return tumble.Judged
-local function judged_by(truth) return setmetatable({ reference = truth.summary }, { __index = truth }) end
+local function judged_by(truth)
+  return setmetatable({ reference = truth.summary }, { __index = truth }) --[[@as tumble.Judged]]
+end
 
 ---Whether round-off could be a tenth of some error that is clear of the reference's own.
 ---@param run tumble.Run
