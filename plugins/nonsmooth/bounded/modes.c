@@ -247,14 +247,9 @@ static void read_accelerations_of(const workspace *w, const active *a) {
   if (!stays) b->next.level = b->kind == FRICTION ? b->distance : fmin(b->distance, 0);
 }
 
-/* Measures every bound at job->out. Motors and compliant points take their modes from that alone. */
-static void measure_state(tb_job *job, double t) {
+static void measure_joints(tb_job *job, double t) {
   const workspace *w = workspace_of(job);
-  tb_solver_context *joints = w->context.joints;
-  w->context.stage(job);
-  read_bodies(job);
-  measure_contacts(w);
-  if (joints) joints->value_rows(job, w->values);
+  w->context.joints->value_rows(job, w->values);
   EACH_JOINT_BOUND (b) {
     tb_joint_state *joint = joint_of(w, b);
     joint->value = w->values[b->subject.number].value;
@@ -263,7 +258,16 @@ static void measure_state(tb_job *job, double t) {
     measure_joint(w, b, joint->value, joint->rate);
     if (b->kind == MOTOR) switch_motor(job, b, t);
   }
-  if (joints) joints->reload(job);
+  w->context.joints->reload(job);
+}
+
+/* Measures every bound at job->out. Motors and compliant points take their modes from that alone. */
+static void measure_state(tb_job *job, double t) {
+  const workspace *w = workspace_of(job);
+  w->context.stage(job);
+  read_bodies(job);
+  measure_contacts(w);
+  if (w->context.joints) measure_joints(job, t);
   EACH_PAIR (first)
     if (first->kind == COMPLIANT) switch_compliant(job, first, t);
 }
