@@ -103,7 +103,7 @@ for _, signal in ipairs { "TERM", "HUP" } do
       end }]]
     s.write("ending.lua", scene:format(signal, signal))
     local sweep = "tumble sweep ending.lua --seeds 1000 --no-errors --out ended.json"
-    s.fails("rm -f ended.json; env --default-signal " .. sweep, 1, "interrupted")
+    s.fails("rm -f ended.json; env --default-signal " .. sweep, 1, "tumble: interrupted!")
     local ended = tumble.load_result "ended.json"
     s.check(ended.partial and #ended.methods[1].cases > 100, "it should hold the finished cases")
     s.succeeds(("env --ignore-signal=%s %s --expect finishes"):format(signal, sweep))

@@ -1,12 +1,13 @@
 /* The solver for the joints' constraints, g = 0. It works in absolute coordinates, with Lagrange multipliers.
  *
  *   once for a set of joints   plan.c finds the mechanisms, and order.c the order of elimination
- *   linear algebra             eliminate.h factors J W J^T, substitute.h solves, and passes.h runs both over the
- * fronts, as variants.h and narrow.c compile them rows of J                  the joints' kernels; values.h;
- * extensions.h for gears, rotors and bodies without mass in each evaluation         drives.h and reactions.h;
- * singular.h near a singular pose between steps              steps.h, refresh.h; redundancy.h, branches.h and corners.h
- * for loops; solve.h projects for others                 methods.h for methods that treat joints themselves, response.h
- * for bounded constraints world:assemble             assemble.c
+ *   linear algebra             eliminate.h factors J W J^T, substitute.h solves, and passes.h runs both over the fronts
+ *   its compiled forms         variants.h for each shape of front, narrow.c for a lone mechanism
+ *   rows of J                  the joints' kernels; values.h; extensions.h for gears, rotors and bodies without mass
+ *   in each evaluation         drives.h and reactions.h; singular.h near a singular pose
+ *   between steps              steps.h, refresh.h; redundancy.h, branches.h and corners.h for loops; solve.h projects
+ *   for others                 methods.h for methods that treat joints themselves, response.h for bounded constraints
+ *   world:assemble             assemble.c
  *
  * This file lays out a job's memory, and fills in what is constant. */
 #include "solver/assemble.h"

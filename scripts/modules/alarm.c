@@ -12,7 +12,8 @@ static volatile sig_atomic_t rang;
 
 static void stop(lua_State *L, lua_Debug *frame) {
   lua_sethook(L, NULL, 0, 0);
-  luaL_error(L, "interrupted!");
+  lua_pushliteral(L, "interrupted!"); /* with no place, which would most often be in the library */
+  lua_error(L);
 }
 
 static void interrupt(lua_State *L) {
