@@ -171,6 +171,25 @@ tests["test rattle retraces its steps, and keeps momenta and the joints"] = func
   near(distance(world, start), 0, 1e-11, "the way back")
 end
 
+for _, method in ipairs { "rattle", "generalized_alpha" } do
+  -- The bob goes back to its circle along the radius, and keeps its speed along the circle.
+  tests[("test %s takes no speed from a gap that another method left"):format(method)] = function()
+    for _, dt in ipairs { 1e-3, 1e-7, 1e-12 } do
+      local world = tumble.world { integrator = "euler_quat" }
+      local bob = world:add { mass = 1, position = { 1, 0, 0 }, velocity = { 0, 1, 0 } }
+      world:add_joint(tumble.joint.rod { a = bob, anchor = { 0, 0, 0 } })
+      world:step(0.1)
+      local radial = bob.position / bob.position:norm()
+      local speed = radial:cross(bob.velocity).z
+      check(world.gap > 1e-3, "Euler's method should leave a gap")
+      world:set_integrator(method)
+      world:step(dt, 3)
+      near(bob.velocity:norm(), speed, 1e-6, "the speed")
+      near(radial:cross(bob.position).z, math.sin(3 * dt * speed), 1e-8, "the turn")
+    end
+  end
+end
+
 tests["test rattle settles on a long chain without Newton's method"] = function()
   local world, last = tumble.world { integrator = "rattle", gravity = { 0, 0, -9.81 } }, nil
   for i = 1, 1600 do

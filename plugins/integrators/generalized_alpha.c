@@ -71,10 +71,11 @@ TB_INLINE void balance(tb_context *c, void *data, const tb_acceleration *k, tb_a
 }
 
 /* What is remembered fits one length of step: a much shorter one would take the velocities' error for a jolt. So a new
- * length starts afresh, from a = u' and velocities that keep to the joints. */
+ * length starts afresh, from a = u' and a state that keeps to the joints. */
 TB_INLINE void start(tb_context *c, double t, double h, tb_state *y, tb_acceleration *k) {
-  if (!tb_any(c->body[0].live & (tb_abs(tb_get(tb_memory(c, 0), LAST_STEP) - h) > 1e-6 * fabs(h)))) return;
+  if (!starts_afresh(c, LAST_STEP, h)) return;
   tb_linearize(c, y);
+  project_poses(c, y, k);
   project_velocities(c, y, k);
   accelerate(c, t, y, k);
   tb_linearize(c, y);
@@ -102,7 +103,6 @@ TB_INLINE void step(tb_context *c, double t, double h, tb_state *y) {
   EACH (i) {
     put_memory(c, i, FILTERED, advance(c, &n, i, k[i]));
     put_memory(c, i, ACCELERATION, k[i]);
-    tb_put(tb_memory(c, i), LAST_STEP, TB_REAL(h));
   }
   if (tb_joints_of(c)) check_turns(c, y, end, h, turn, true);
   EACH (i) tb_copy(c, &y[i], &end[i]);

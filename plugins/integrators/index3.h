@@ -65,6 +65,27 @@ TB_INLINE void project_velocities(const tb_context *c, tb_state *y, tb_accelerat
   }
 }
 
+/* Whether the last step was of another length than h, or is forgotten. That row of the memory holds it. */
+TB_INLINE bool starts_afresh(const tb_context *c, size_t row, double h) {
+  const bool afresh = tb_any(c->body[0].live & (tb_abs(tb_get(tb_memory(c, 0), row) - h) > 1e-6 * fabs(h)));
+  EACH (i) tb_put(tb_memory(c, i), row, TB_REAL(h));
+  return afresh;
+}
+
+/* Newton's method for g = 0, on the poses alone, after tb_linearize. Another method may have left a gap, and a step
+ * that had to close it would take on the velocity gap / h, which has no bound as an event cuts the step short. */
+TB_INLINE void project_poses(const tb_context *c, tb_state *y, tb_acceleration *d) {
+  for (int round = 0; round < USUAL_ITERATIONS && tb_joints_open(c, y); round++) {
+    EACH (i) d[i] = (tb_acceleration){0};
+    tb_hold_joints(c, d, 1, 0);
+    EACH (i) {
+      y[i].x = tb_add(y[i].x, d[i].linear);
+      y[i].q = tb_select_quat(tb_largest(d[i].angular) > 0, tb_turn(y[i].q, 1, d[i].angular), y[i].q);
+    }
+    tb_linearize(c, y);
+  }
+}
+
 TB_INLINE tb_acceleration get_memory(const tb_context *c, size_t i, size_t row) {
   return (tb_acceleration){tb_get_vec(tb_memory(c, i), row), tb_get_vec(tb_memory(c, i), row + 3)};
 }

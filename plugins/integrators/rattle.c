@@ -10,8 +10,8 @@
 #include "index3.h"
 #include "last_loads.h"
 
-/* The last half kick, as a first guess at the next. */
-enum { LAST_KICK = LAST_LOADS_ROWS, MEMORY = LAST_KICK + 6 };
+/* The last half kick, as a first guess at the next, and the length of its step. */
+enum { LAST_KICK = LAST_LOADS_ROWS, LAST_STEP = LAST_KICK + 6, MEMORY };
 
 /* I^-1 T(h w) I w - w */
 TB_INLINE tb_vec dexp_correction(const tb_body *body, double h, tb_vec w) {
@@ -63,6 +63,7 @@ TB_INLINE void step(tb_context *c, double t, double h, tb_state *y) {
   drift d = {t, h, y, u};
 
   tb_linearize(c, y);
+  if (tb_joints_of(c) && starts_afresh(c, LAST_STEP, h)) project_poses(c, y, k);
   if (!loads_use_velocity(c)) recall_last_loads(c, t, h, y);
   EACH (i) k[i] = get_memory(c, i, LAST_KICK);
   solve_on_joints(c, y, h / 2, k, first_half, &d);
