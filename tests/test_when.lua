@@ -119,6 +119,20 @@ T["test a guard that never crosses changes no bit"] = function()
   lu.assertEquals(run(true), run(false))
 end
 
+-- The wheel's angle is 1 - cos(frequency (t - 0.3)) from then on, so it is back at rest when each step ends.
+T["test a guard sees the inner steps of a motion that starts after a long rest"] = function()
+  for _, method in ipairs { "dop853:tolerance=1e-10", "radau5:tolerance=1e-9" } do
+    local world, frequency = tumble.world { integrator = method }, 20 * math.pi
+    local wheel = world:add { mass = 1, inertia = { 1, 1, 1 } }
+    local hinge = world:add_joint(tumble.joint.hinge { a = wheel, target = 1 })
+    world:every(0.1, function(t) hinge.kp = t > 0.25 and frequency ^ 2 or 0 end)
+    world:when(function() return 1.2 - hinge.value end, function() end)
+    world:step(0.1, 5)
+    local rise = math.acos(-0.2) / frequency
+    assert_times(world, { 0.3 + rise, 0.4 + rise }, 1e-8)
+  end
+end
+
 T["test a controller makes a distant guard cost no more tries"] = function()
   local world = tumble.world {}
   local wheel = world:add { mass = 1, inertia = { 1, 1, 1 }, body_rates = { 0, 0, 1 } }

@@ -62,3 +62,19 @@ double tb_next_piece(const tb_world *world, double left, bool within_step) {
   }
   return tb_piece_of(left, piece);
 }
+
+double tb_renew_pace(const tb_world *world, const tb_trial *trial, double length) {
+  enum { MOST_STEPS = 3 }; /* a rejected attempt makes two or three of one */
+  const tb_contents *now = &world->now;
+  if (!world->method.adaptive || !world->method.locate || trial->start.memory_owner) return length;
+  const size_t pace = now->state.stride - world->method.integrator->memory;
+  double most = 1;
+  for (const tb_body_record *body = now->bodies; body < now->bodies + now->count; body++) {
+    double *start = tb_at(trial->start.state, body->slot);
+    const double steps = tb_get(tb_state_of(world, body), pace + TB_ACCEPTED) - tb_get(start, pace + TB_ACCEPTED);
+    if (steps <= MOST_STEPS || tb_get(start, pace + TB_NEXT_STEP) == 0) continue;
+    tb_put(start, pace + TB_NEXT_STEP, fabs(length) / steps);
+    most = fmax(most, steps);
+  }
+  return length / most;
+}

@@ -22,4 +22,8 @@ void tb_cancel_trial(tb_world *world, const tb_trial *trial);
 /* How much of `left` the method should be given at once. A guard must see each inner step of an adaptive one. */
 double tb_next_piece(const tb_world *world, double left, bool within_step);
 
+/* After the first try of such a piece. A script's change, as when a tick starts a motor, may have made it many inner
+ * steps. The trial then starts at their pace. Returns the length to try instead, or the same. */
+double tb_renew_pace(const tb_world *world, const tb_trial *trial, double length);
+
 #endif

@@ -46,6 +46,14 @@ static int try_step(lua_State *L) {
   return 0;
 }
 
+/* native.renew_pace(world, length), after the first try. */
+static int renew_pace(lua_State *L) {
+  const tb_lua_world *world = tb_self(L, &tb_world_class, 1);
+  luaL_argcheck(L, world->trial, 1, "no step is being tried");
+  lua_pushnumber(L, tb_renew_pace(&world->core, world->trial, luaL_checknumber(L, 2)));
+  return 1;
+}
+
 /* The arguments of native.locate. */
 enum { LENGTH = 1, VALUES, NOISES, MEASURE };
 
@@ -143,13 +151,8 @@ static int notice(lua_State *L) {
 
 void tb_open_events(lua_State *L) {
   static const luaL_Reg functions[] = {
-      {"try_step", try_step},
-      {"locate", locate},
-      {"log_event", log_event},
-      {"event_range", event_range},
-      {"event", event},
-      {"notice", notice},
-      {0},
+      {"try_step", try_step},       {"renew_pace", renew_pace}, {"locate", locate}, {"log_event", log_event},
+      {"event_range", event_range}, {"event", event},           {"notice", notice}, {0},
   };
   luaL_setfuncs(L, functions, 0);
 }

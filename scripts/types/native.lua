@@ -183,6 +183,12 @@ function native.distance(a, b) end
 ---@param length number
 function native.try_step(world, length) end
 
+---After the first try. The length is cut if a script's change has made it many inner steps of an adaptive method.
+---@param world tumble.World
+---@param length number
+---@return number length
+function native.renew_pace(world, length) end
+
 ---Finds where the first of some values turns negative. The last call of `measure` is at that length.
 ---@param length number the longest
 ---@param values number[] at length 0, none negative

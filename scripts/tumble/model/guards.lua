@@ -432,6 +432,8 @@ function native.hooks.step_to_event(world, own, length, locates, inner, assigned
   piece.tried = false
   piece.assigned = assigned
   try(piece, length)
+  length = native.renew_pace(world, length)
+  try(piece, length)
   if locates and suspects_of(piece, length) then length = search(piece, length) end
   for i = 1, #list do
     list[i].rate = list[i].sign * (piece.values[i] - list.values[i]) / length
