@@ -45,6 +45,36 @@ properties["rebounds from a limit with the whole mechanism's inertia"] = functio
   end
 end
 
+-- It leaves where gravity no longer bends its path: at 3 cos = 2 + v^2 / (g R).
+tests["test under moreau a ball slides down a dome without hopping, and bears on it steadily"] = function()
+  for _, dt in ipairs { 1e-3, 5e-5 } do
+    local world = falling "moreau"
+    local dome = world:add { shape = tumble.shape.sphere { radius = 0.9, mass = 1 } }
+    world:add_joint(tumble.joint.weld { a = dome })
+    local body, touch = ball(world, { position = { 0, 0, 1 }, velocity = { 1, 0, 0 } }, { b = dome })
+    world:step(dt, 20) -- it takes a few steps to settle
+    for _ = 1, 50 do
+      world:step(dt, math.floor(0.01 / dt + 0.5))
+      near(touch.force:norm(), G * (3 * body.position.z - 2) - 1, 50 * dt, "the force")
+    end
+    world:step(dt, math.floor(0.2 / dt))
+    check(#world.events <= 2, "it had %d events", #world.events)
+    near(body.velocity.x, math.sqrt(G * ((2 + 1 / G) / 3) ^ 3), dt, "the speed with which it left")
+  end
+end
+
+tests["test under moreau a bead stays on the inner limit of a turning arm"] = function()
+  local world = tumble.world { integrator = "moreau" }
+  local arm = world:add { mass = 1, inertia = { 1, 1, 1 } }
+  local shaft = world:add_joint(tumble.joint.hinge { a = arm })
+  local bead = world:add { mass = 1, inertia = { 1, 1, 1 }, position = { 1, 0, 0 } }
+  local it = world:add_joint(tumble.joint.slider { a = bead, b = arm, axis = { 1, 0, 0 }, lower = 0, effort = -9 })
+  world:assemble { [shaft] = { rate = 2 } }
+  world:step(1e-3, 2000)
+  check(#world.events <= 1, "it had %d events", #world.events)
+  near(it.value, 0, 1e-5, "the travel")
+end
+
 properties["rolls on at five sevenths of a slide"] = function(method)
   local world = falling(method)
   local body = ball(world, { position = { 0, 0, 0.1 }, velocity = { 0.6, 0.8, 0 } }, { friction = 0.3 })

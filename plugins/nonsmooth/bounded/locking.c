@@ -15,13 +15,14 @@ static body *mechanism_of(const workspace *w, const bound *b, size_t end) {
   return &w->bodies[w->bodies[b->body[end]].mechanism];
 }
 
-/* A rebound or a contact needs the general solver, which then takes all of its mechanism. Returns whether any does. */
+/* A rebound, a lifted limit or a contact needs the general solver, which then takes all of its mechanism. Returns
+ * whether any does. */
 static bool choose_mechanisms(const tb_job *job, double h) {
   const workspace *w = workspace_of(job);
   bool any = false;
   for (size_t k = 0; k < job->count; k++) w->bodies[k].locks = true;
   EACH_BOUND (b) {
-    if (!b->active || (b->lockable && b->restitution == 0 && h > 0)) continue;
+    if (!b->active || (b->lockable && b->restitution == 0 && h > 0 && lift_of(w, b) == 0)) continue;
     EACH_END (b, e) mechanism_of(w, b, e)->locks = false;
     any = true;
   }

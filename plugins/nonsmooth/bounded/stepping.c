@@ -33,6 +33,15 @@ static bool touches(const workspace *w, const bound *b) {
   return b->kind == FRICTION || b->distance <= touching_distance(w, b) + (b->mode->closed ? LIFTED * b->size : 0);
 }
 
+/* A step along the tangent lifts a closed constraint off a path that curves away from it, by the order of h^2. Left out
+ * of the next step, it would hop along. So it takes part, and may come down by this much. One that has truly left then
+ * bears nothing. The lift is counted from a height at which it still touches, so that it sets in without a jolt. */
+double lift_of(const workspace *w, const bound *b) {
+  if (!b->mode->closed || b->kind == FRICTION || b->kind > RIGID || b->distance == INFINITY) return 0;
+  const double lift = b->distance - touching_distance(w, b) - LIFTED / 2 * b->size;
+  return lift > 0 ? lift : 0;
+}
+
 /* A redundant point may bear nothing for a step, and has not left for that. */
 void keep_force(const workspace *w, bound *b, tb_vec force, tb_vec normal, bool sliding) {
   const double pressure = tb_dot(force, normal);
@@ -48,6 +57,8 @@ static void pose_impact(const workspace *w, problem *p, six *u) {
   ACTIVES_OF (p, a) {
     const bound *b = a->bound;
     double terms;
+    const double lift = lift_of(w, b);
+    if (lift > 0) *b_of(a) += a->scale * lift / w->h;
     if (b->restitution == 0) continue;
     const double rate = b->subject.is_contact ? apply_row(b, a->rows, w->velocities, &terms) : b->rate;
     *b_of(a) += a->scale * b->restitution * rate;
@@ -140,7 +151,7 @@ static int impulses(tb_job *job, double h, double bias_share, size_t iterations)
   const workspace *w = workspace_of(job);
   if (w->context.contact_count) read_bodies(job);
   measure_stage(job);
-  EACH_BOUND (b) b->active = touches(w, b);
+  EACH_BOUND (b) b->active = touches(w, b) || lift_of(w, b) > 0;
   if (job->joints && !hold_joints(job, h, bias_share)) return TB_OK;
   return add_impulses(job, h, iterations);
 }

@@ -331,6 +331,9 @@ extern const tb_bounds stepping_calls;
 void begin_time_step(const workspace *w);
 void end_time_step(tb_job *job, double t);
 
+/* How far a closed constraint has risen off its surface. */
+double lift_of(const workspace *w, const bound *b);
+
 /* Makes a bound's mean force in this step its `next` mode. */
 void keep_force(const workspace *w, bound *b, tb_vec force, tb_vec normal, bool sliding);
 
