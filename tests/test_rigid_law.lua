@@ -27,6 +27,37 @@ local function first_time(world, kind)
   end
 end
 
+-- Without friction it swings round the edge, and leaves at 3 cos = 2 + v^2 / (g r).
+tests["test a ball that slides over a table's edge, or a capsule's end, costs a method no order"] = function()
+  local supports = {
+    { shape = tumble.shape.box { size = { 1, 1, 0.2 }, mass = 1 }, radius = 0.1 },
+    { shape = tumble.shape.capsule { radius = 0.1, height = 1, mass = 1 }, radius = 0.2, turn = math.pi / 2 },
+  }
+  for _, it in ipairs(supports) do
+    for _, method in ipairs { "rk4_quat", "radau5" } do
+      local world = falling(method)
+      local under = world:add { shape = it.shape, orientation = tumble.quat.exp(vec(0, it.turn or 0, 0)) }
+      world:add_joint(tumble.joint.weld { a = under })
+      local body = ball(world, { position = { 0.4123, 0, 0.2 }, velocity = { 0.5, 0, 0 } })
+      world:add_contact(rigid { a = body, b = under })
+      world:step(0.002, 300)
+      local cosine = (2 + 0.25 / (G * it.radius)) / 3
+      near(body.velocity.x, math.sqrt(G * it.radius * cosine ^ 3), 1e-8, "the speed under " .. method)
+      lu.assertEquals(#world.events, 1)
+    end
+  end
+end
+
+tests["test a fast ball rolls off a rough table at once, under an implicit method too"] = function()
+  local world = falling "radau5"
+  local top = world:add { shape = tumble.shape.box { size = { 1, 1, 0.2 }, mass = 1 } }
+  world:add_joint(tumble.joint.weld { a = top })
+  local body = ball(world, { position = { 0.4123, 0, 0.2 }, velocity = { 1.5, 0, 0 }, angular_velocity = { 0, 15, 0 } })
+  world:add_contact(rigid { a = body, b = top, friction = 0.5 })
+  world:step(0.01, 50)
+  near(body.velocity, { 1.5, 0, -G * (0.5 - 0.0877 / 1.5) }, 1e-10, "the velocity")
+end
+
 tests["test a brick on four corners holds until the whole of its friction is used"] = function()
   for _, method in ipairs { "rk4_quat", "gauss4", ACCURATE } do
     local world, along = falling(method), vec(0.6, 0.8, 0)

@@ -24,6 +24,11 @@ typedef struct {
   double normal_rate[3]; /* its derivative in time */
   double arm[2][3];
   double bias[3]; /* what u' would be if neither body accelerated, the point's travel over both included */
+
+  /* The bias jumps where a point passes from one feature of a shape to the next, as from a face to an edge. Examined by
+   * the number `point + feature * points`, it stays on that feature, or on its smooth extension. */
+  uint32_t feature; /* that it is on; 0 if it has only one, and then `margin` isn't set */
+  double margin;    /* its distance from that feature's border, negative beyond it */
 } tb_contact_point;
 
 /* A disc that lies flat rests on its whole rim, for which four points stand in. They must turn to where the load is.
@@ -61,8 +66,9 @@ typedef struct tb_pair {
 /* Of a limit, a joint's friction, a motor, or a point of contact. It starts as zero, and only the plugin reads it. */
 typedef struct {
   uint16_t closed, sliding;
-  uint16_t resumed;    /* its slip seemed to end at the last event, but went on the same way */
-  uint16_t proven;     /* under time stepping: its force has served for more than one step */
+  uint16_t feature;    /* on which a point is held, up to the next event */
+  uint8_t resumed;     /* its slip seemed to end at the last event, but went on the same way */
+  uint8_t proven;      /* under time stepping: its force has served for more than one step */
   double level;        /* the distance, or the joint's value, at which it is held */
   double force[3];     /* the latest; of a contact in world axes, and otherwise in [0] */
   double direction[3]; /* of its slip, likewise */

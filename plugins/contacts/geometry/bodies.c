@@ -40,9 +40,10 @@ typedef struct {
   int directions; /* along which they slide */
   tb_vec direction[2];
   int owner[2];
+  uint32_t feature; /* as in tb_contact_point, and likewise: */
+  double margin;
 } closest;
 
-TB_INLINE double clamp(double x, double half) { return fmin(fmax(x, -half), half); }
 TB_INLINE tb_vec axis_of(const posed *p, int k) { return tb_transpose(p->body[k].R).z; }
 TB_INLINE tb_vec separation(const posed *p, const tb_vec arm[2]) { return tb_add(p->offset, tb_sub(arm[0], arm[1])); }
 
@@ -52,10 +53,14 @@ static void set_normal(const posed *p, closest *c) {
   c->normal = c->length > 0 ? tb_over(d, c->length) : tb_transpose(p->body[1].R).x;
 }
 
-/* From the point of core `from` that lies `along` its axis, to the other core. */
-static closest point_to_core(const posed *p, int from, double along) {
+/* A feature of a core has two bits for each axis, which say where it lies along that. */
+enum { BETWEEN = 1, LOW_END, HIGH_END };
+
+/* From the point of core `from` that lies `along` its axis, to a feature of the other core, or with 0 to the nearest.
+ */
+static closest point_to_core(const posed *p, int from, double along, uint32_t feature) {
   const int to = !from;
-  closest c = {.arm = {p->center[0], p->center[1]}};
+  closest c = {.arm = {p->center[0], p->center[1]}, .margin = INFINITY};
   c.arm[from] = tb_madd(c.arm[from], along, axis_of(p, from));
   const tb_mat columns = tb_transpose(p->body[to].R);
   const tb_vec axes[3] = {columns.x, columns.y, columns.z};
@@ -67,16 +72,22 @@ static closest point_to_core(const posed *p, int from, double along) {
   int face = 0;
   for (int k = 1; k < 3; k++)
     if (fabs(at[k]) - half[k] > fabs(at[face]) - half[face]) face = k;
-  const bool inside = fabs(at[face]) < half[face];
+  const bool inside = !feature && fabs(at[face]) < half[face];
   for (int k = 0; k < 3; k++) {
-    const bool leaves = inside && k == face;
-    c.arm[to] = tb_madd(c.arm[to], leaves ? copysign(half[k], at[k]) : clamp(at[k], half[k]), axes[k]);
-    if (leaves || fabs(at[k]) >= half[k]) continue;
+    const bool between = fabs(at[k]) < half[k] && !(inside && k == face);
+    const uint32_t nearest = between ? BETWEEN : signbit(at[k]) ? LOW_END : HIGH_END;
+    const uint32_t where = feature ? feature >> 2 * k & 3 : nearest;
+    const double side = where == LOW_END ? -1 : 1;
+    c.feature |= where << 2 * k;
+    if (half[k] > 0) c.margin = fmin(c.margin, where == BETWEEN ? half[k] - fabs(at[k]) : side * at[k] - half[k]);
+    c.arm[to] = tb_madd(c.arm[to], where == BETWEEN ? at[k] : side * half[k], axes[k]);
+    if (where != BETWEEN) continue;
     c.direction[c.directions] = axes[k];
     c.owner[c.directions++] = to;
   }
   set_normal(p, &c);
   if (inside) {
+    c.feature = 0;
     c.length = fabs(at[face]) - half[face];
     c.normal = tb_scale(copysign(1, at[face]), axes[face]);
   }
@@ -90,7 +101,7 @@ enum { ENDS = 4 };
 /* From one of the four ends to the other segment. Ends 0 and 1 are the low ones. */
 static closest from_end(const posed *p, size_t end) {
   const int from = (int)(end % 2);
-  return point_to_core(p, from, (end < 2 ? -1 : 1) * p->core[from].half.z);
+  return point_to_core(p, from, (end < 2 ? -1 : 1) * p->core[from].half.z, 0);
 }
 
 static closest nearer(closest a, closest b) { return b.length < a.length ? b : a; }
@@ -140,7 +151,7 @@ static posed pose(const body_pair *pair, const double *a, const double *b) {
 
 /* Under the rigid law two capsules have a point at each end too, since parallel ones rest on two. */
 static closest find_point(const body_pair *pair, const posed *p, size_t point) {
-  if (pair->pair.points == 1) return point_to_core(p, 0, 0);
+  if (pair->pair.points == 1) return point_to_core(p, 0, 0, (uint32_t)point);
   if (point == 0) return between_segments(p);
   return pair->pair.points == 1 + ENDS ? from_end(p, point - 1) : far_end(p);
 }
@@ -183,6 +194,8 @@ static void examine_point(const body_pair *pair, const posed *p, size_t point, t
   const closest c = find_point(pair, p, point);
   out->distance = distance_of(p, &c);
   if (c.length == INFINITY) return;
+  out->feature = pair->pair.points == 1 ? c.feature : 0;
+  out->margin = c.margin;
 
   const tb_vec n = c.normal, material = material_velocity(p, &c);
   double sliding[2];

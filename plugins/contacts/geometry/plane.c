@@ -144,6 +144,7 @@ static void examine(const tb_pair *head, const double *a, const double *b, const
     const surface_point p = find_point(pair, points[k], &in_shape);
     const tb_vec arm = tb_apply(body.R, p.arm), travel = p.level ? tb_apply(body.R, p.travel) : (tb_vec){0};
     out[k].distance = height - tb_dot(in_shape.down, p.arm);
+    out[k].feature = 0;
     tb_store(out[k].normal, pair->normal);
     tb_store(out[k].normal_rate, (tb_vec){0});
     tb_store(out[k].arm[0], arm);

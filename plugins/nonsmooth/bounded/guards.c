@@ -2,7 +2,7 @@
  *
  *   open        the distance falls through zero
  *   sliding     the slip reverses, or turns far from its direction at the step's start
- *   closed      it would accelerate apart, if it weren't held
+ *   closed      it would accelerate apart, if it weren't held; or it passes from a face to an edge, or the like
  *   stuck       it would accelerate along
  *   motor       its effort crosses the bound
  *
@@ -125,6 +125,12 @@ static void guard_slip(const workspace *w, bound *b, bool at_start, tb_guard *gu
   set_guard(guards, b, TANGENTIAL, at_start, along, NAN, noise);
 }
 
+/* It shares the guard of the normal force: whichever is nearer to firing. */
+static void guard_feature(const workspace *w, const bound *b, tb_guard *guard) {
+  const double noise = touching_distance(w, b) / b->size, value = b->margin / b->size + noise;
+  if (value < guard->value) *guard = (tb_guard){value, NAN, noise};
+}
+
 /* Redundant constraints have many sets of forces, and one may leave the cone while another holds. Their accelerations
  * are unique, though. So the forces that hold them are only the guess for the problem with its inequalities, and each
  * guard is the room that its force has left, less the acceleration that it then has. */
@@ -147,6 +153,7 @@ static void force_guards(const tb_job *job, problem *p, tb_guard *guards) {
     if (k->normals) {
       const double room = *x_of(a) - *w_of(a);
       *guard_of(a->bound, guards, NORMAL) = (tb_guard){solved && !apart ? margin + room / scale : -1, NAN, margin};
+      if (a->bound->mode->feature) guard_feature(workspace_of(job), a->bound, guard_of(a->bound, guards, NORMAL));
     }
     if (k->tangents && k->tangential == BOUNDED) {
       const double room = friction_bound(k, p->x) - tangential_norm(k, p->x) - tangential_norm(k, p->w);

@@ -93,9 +93,15 @@ bool turn_rims(const workspace *w, bool solved) {
   return moved;
 }
 
+/* Between located events a point keeps its feature, so that the loads are smooth. */
+static uint32_t number_of(const workspace *w, const bound *b) {
+  return b->point + (w->stepping ? 0 : b->mode->feature * (uint32_t)contact_of(w, b)->pair->points);
+}
+
 bool locate_point(const workspace *w, const bound *b, tb_contact_point *point) {
   const tb_pair *pair = contact_of(w, b)->pair;
-  pair->examine(pair, motion_of(w, b, 0), motion_of(w, b, 1), contact_of(w, b)->rims, &b->point, 1, point);
+  const uint32_t number = number_of(w, b);
+  pair->examine(pair, motion_of(w, b, 0), motion_of(w, b, 1), contact_of(w, b)->rims, &number, 1, point);
   return point->distance < INFINITY;
 }
 
@@ -142,6 +148,8 @@ static void make_point_rows(const workspace *w, bound *b, const tb_contact_point
     write_contact_row(w, b, point, tb_cross(n, tangent), &rows[2]);
   }
   if (w->stepping) return;
+  b->next.feature = w->context.locates ? (uint16_t)point->feature : 0;
+  if (point->feature) b->margin = point->margin;
   EACH_ROW (b, r) rows[r].bias = tb_dot(rows[r].axis, tb_vec_of(point->bias));
   rows[0].bias += tb_dot(tb_vec_of(point->normal_rate), point_velocity(w, b, point));
 }
@@ -151,7 +159,8 @@ static size_t make_pair_rows(const workspace *w, const active *first, size_t mos
   const bound *b = first->bound;
   const tb_job_contact *contact = contact_of(w, b);
   size_t count = 0;
-  for (; count < most && same_subject(first[count].bound, b); count++) w->numbers[count] = first[count].bound->point;
+  for (; count < most && same_subject(first[count].bound, b); count++)
+    w->numbers[count] = number_of(w, first[count].bound);
   contact->pair->examine(contact->pair, motion_of(w, b, 0), motion_of(w, b, 1), contact->rims, w->numbers, count,
                          w->examined);
   for (size_t k = 0; k < count; k++) make_point_rows(w, first[k].bound, &w->examined[k], first[k].rows);

@@ -325,6 +325,7 @@ int choose_modes(tb_job *job, double t) {
     const bool touches =
         b->distance <= touching_distance(w, b) + b->mode->drift[0] || (b->due[NORMAL] && !b->mode->closed);
     b->active = b->kind == FRICTION || (b->kind <= RIGID && touches);
+    b->mode->feature = 0;
     b->next = b->active ? *b->mode : (tb_mode){0};
     any |= b->active;
   }

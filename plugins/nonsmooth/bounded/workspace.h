@@ -49,7 +49,8 @@ typedef struct {
 
   /* As last measured. Friction has the joint's value and rate, and a motor its effort beyond the bound. */
   double distance, rate;
-  double reach; /* the size of the numbers in the distance, which sets its round-off */
+  double margin; /* of a point that is held on a feature, as in tb_contact_point */
+  double reach;  /* the size of the numbers in the distance, which sets its round-off */
 
   bool active;   /* it is to have rows */
   bool lockable; /* the joints' solver can hold it; between events, only if no contact could share its load */
