@@ -57,6 +57,29 @@ tests["test a limit lets go when the force on it turns"] = function()
   lu.assertEquals(times_of(world, "impact"), {})
 end
 
+-- Each swell of the load passes the friction, or lifts the weight, for the same while. Between them nothing moves, so
+-- the method's error would allow any step.
+tests["test a tolerance misses no slip or release, however long the world's step"] = function()
+  for _, method in ipairs { "dop853:tolerance=1e-8", "radau5:tolerance=1e-8" } do
+    for kind, fields in pairs { slip = { friction = 1 }, release = { lower = 0, effort = -1 } } do
+      local world, it = slider(method, fields)
+      world:step(50)
+      world:add_force(function(t) it:apply_effort(0.51 - 0.51 * math.cos(t - 50)) end)
+      world:step(40)
+      local times = times_of(world, kind)
+      lu.assertEquals(#times, 6)
+      near(times[6], 50 + 10 * math.pi + math.acos(-0.49 / 0.51), 1e-7, "the last " .. kind .. " under " .. method)
+    end
+  end
+end
+
+tests["test a tolerance misses no brief saturation"] = function()
+  local world, it = slider("dop853:tolerance=1e-6", { kp = 1, max_effort = 1 })
+  world:assemble { [it] = { rate = 1.01 } }
+  world:step(20)
+  lu.assertEquals(#times_of(world, "saturate"), 6)
+end
+
 tests["test bounces on a limit end at Zeno's time"] = function()
   for _, method in ipairs { "rk4_quat", "rattle", "splitting2", ACCURATE } do
     local world, it = slider(method, { effort = 2, upper = 1, restitution = 0.6 })

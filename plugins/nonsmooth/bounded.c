@@ -6,6 +6,7 @@
  *   newton.c, matrices.c                     the linear algebra for that
  *   kinematics.c, delassus.c                 from the bodies to that problem, and back
  *   forces.c, guards.c, projection.c         between events: the loads, the end of a mode, and drift
+ *   horizon.c                                under a tolerance: how far a step may go before the guards are asked
  *   modes.c, events.c                        at an event: the impact, and the modes that follow
  *   stepping.c, locking.c                    for methods that step through events
  *
@@ -222,6 +223,7 @@ static int start(tb_job *job, double t, double *h) {
   if (*h < 0)
     EACH_BOUND (b)
       if (b->kind <= RIGID && b->mode->closed) return refuse_going_back(job);
+  if (chooses_pieces(w)) *h = copysign(horizon(w, fabs(*h)), *h);
   EACH_POINT (b) b->slow = 0;
   if (w->held_count == 0) return TB_OK;
   if (w->context.locates) *h = fmin(*h, smooth_time(job));
@@ -247,6 +249,7 @@ static int accept(tb_job *job, double t, int fired) {
     end_time_step(job, t);
     return TB_OK;
   }
+  if (chooses_pieces(workspace_of(job)) && job->h != 0) watch_guards(workspace_of(job), fabs(job->h));
   if (fired) mark_due(workspace_of(job));
   const int status = keep_step(job, t);
   return status == TB_OK && fired ? choose_modes(job, t) : status;

@@ -63,6 +63,14 @@ typedef struct tb_pair {
 
 /* ---- What lasts from step to step ---- */
 
+/* Of a mode's two guards, at the end of the last piece of a step. It only sets the next one's length. */
+typedef struct {
+  float value[2], slope[2];
+  float largest;         /* of its forces so far, as an acceleration */
+  float length, horizon; /* of that piece, and the most for the next */
+  uint32_t samples;      /* that it has had, up to two */
+} tb_history;
+
 /* Of a limit, a joint's friction, a motor, or a point of contact. It starts as zero, and only the plugin reads it. */
 typedef struct {
   uint16_t closed, sliding;
@@ -74,6 +82,7 @@ typedef struct {
   double direction[3]; /* of its slip, likewise */
   double acceleration; /* the size of the terms that make up its own */
   double drift[2];     /* what the last projection may have left of its distance, and of its rate */
+  tb_history history;
 } tb_mode;
 
 enum { TB_LOWER_MODE, TB_UPPER_MODE, TB_FRICTION_MODE, TB_MOTOR_MODE, TB_JOINT_MODES };
@@ -180,7 +189,8 @@ typedef struct {
   int (*start)(tb_job *job, double t, double *h);
 
   /* Writes `guard_count` guards. With `at_start` the state is that of a step's start, and those that would cost an
-   * evaluation of the loads get INFINITY. None is negative there. A time-stepping method has no guards. */
+   * evaluation of the loads get INFINITY. None is negative there. A time-stepping method has no guards. Under a
+   * tolerance, TB_INTERRUPTED asks for a shorter step in place of this one. */
   int (*guards)(tb_job *job, double t, int at_start, tb_guard *guards);
 
   /* The state is that of the last `guards`, if there are any, and is kept. Projects it on the closed constraints; if

@@ -29,6 +29,7 @@ void adopt_modes(tb_job *job, double t) {
       if (was->sliding && !next->sliding) note_once(job, &last, TB_STICK, b, t);
       if (next->sliding && (!was->sliding || reverses)) note_once(job, &last, TB_SLIP, b, t);
     }
+    if (was->sliding != next->sliding) b->next.history = (tb_history){0};
     *b->mode = next->closed ? *next : (tb_mode){0};
     if (b->kind == FRICTION && !w->stepping)
       joint_of(w, b)->sliding_effort = next->sliding ? -b->friction * next->direction[0] : 0;
@@ -45,7 +46,7 @@ void switch_motor(tb_job *job, const bound *b, double t) {
   const uint32_t piece = !saturated ? TB_MOTOR_LINEAR : b->rate > 0 ? TB_MOTOR_AT_MAX : TB_MOTOR_AT_MIN;
   if (known && saturated != b->mode->closed)
     w->context.note(job, saturated ? TB_SATURATE : TB_UNSATURATE, b->subject, t);
-  *b->mode = (tb_mode){.closed = saturated, .level = b->rate};
+  *b->mode = (tb_mode){.closed = saturated, .level = b->rate, .history = b->mode->history};
   joint_of(w, b)->motor_mode = w->stepping ? TB_MOTOR_CLAMPED : piece;
 }
 

@@ -79,6 +79,7 @@ static bool has_sunk(const bound *b, const tb_guard *guard) {
 static void guard_motor(const workspace *w, bound *b, bool at_start, tb_guard *guards) {
   const double side = joint_of(w, b)->motor_mode == TB_MOTOR_AT_MIN ? -1 : 1, most = joint_of(w, b)->max_effort;
   const double value = b->mode->closed ? side * b->rate * (b->distance + most) - most : -b->distance;
+  b->room[NORMAL] = value;
   set_guard(guards, b, NORMAL, at_start, value, NAN, distance_noise(w, b));
 }
 
@@ -122,6 +123,7 @@ static void guard_slip(const workspace *w, bound *b, bool at_start, tb_guard *gu
   /* Where a point of contact lies can be far less sure than the state, as on a disc that is nearly flat. */
   const double share = 4 * w->context.epsilon + (b->kind == RIGID ? NEGLIGIBLE : 0);
   const double noise = share * (speed + sqrt(b->mode->acceleration * b->size));
+  b->room[TANGENTIAL] = along;
   set_guard(guards, b, TANGENTIAL, at_start, along, NAN, noise);
 }
 
@@ -151,12 +153,14 @@ static void force_guards(const tb_job *job, problem *p, tb_guard *guards) {
     tb_vec slip;
     const bool apart = is_carried_on(job, a, &slip);
     if (k->normals) {
-      const double room = *x_of(a) - *w_of(a);
+      const double room = room_of(a, NORMAL);
+      a->bound->room[NORMAL] = a->scale > 0 ? room / a->scale : 0;
       *guard_of(a->bound, guards, NORMAL) = (tb_guard){solved && !apart ? margin + room / scale : -1, NAN, margin};
       if (a->bound->mode->feature) guard_feature(workspace_of(job), a->bound, guard_of(a->bound, guards, NORMAL));
     }
     if (k->tangents && k->tangential == BOUNDED) {
-      const double room = friction_bound(k, p->x) - tangential_norm(k, p->x) - tangential_norm(k, p->w);
+      const double room = room_of(a, TANGENTIAL);
+      a->bound->room[TANGENTIAL] = a->scale > 0 ? room / a->scale : 0;
       const bool holds = solved && tb_largest(slip) == 0;
       *guard_of(a->bound, guards, TANGENTIAL) = (tb_guard){holds ? margin + room / scale : -1, NAN, margin};
     }
@@ -233,6 +237,7 @@ int find_guards(tb_job *job, double t, int at_start, tb_guard *guards) {
     if (status != TB_OK) return status;
     solve_modes(w);
     EACH_PROBLEM (p) force_guards(job, p, guards);
+    if (chooses_pieces(w) && is_surprised(w, fabs(job->h))) return TB_INTERRUPTED;
   }
   return TB_OK;
 }

@@ -242,6 +242,9 @@ static void read_accelerations_of(const workspace *w, const active *a) {
   }
   if (b->tangents && b->next.sliding && a->scale > 0) b->next.acceleration = slip_acceleration(a);
   tb_store(b->next.force, force_of(a));
+  for (int which = !b->normals; a->scale > 0 && which <= (b->tangents && !b->next.sliding);
+       which++) /* a jump here is no trend */
+    b->next.history.value[which] = (float)(room_of(a, which) / a->scale);
 
   const bool stays = is_held(b) && fabs(b->distance - b->mode->level) <= touching_distance(w, b) + b->mode->drift[0];
   if (!stays) b->next.level = b->kind == FRICTION ? b->distance : fmin(b->distance, 0);

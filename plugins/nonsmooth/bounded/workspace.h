@@ -57,6 +57,7 @@ typedef struct {
 
   /* Of the step under way. */
   double floor[2]; /* each guard fires below this */
+  double room[2];  /* what each guard without a rate has left: an acceleration, a slip's speed or a motor's effort */
   bool touched;    /* at the start, and at rest there */
   tb_vec closing;  /* of two bodies, the velocity of one against the other there */
   bool due[2];     /* the guard was negative */
@@ -296,10 +297,29 @@ int find_forces(tb_job *job, double t, double (*forces)[3]);
 
 /* ---- guards.c ---- */
 
+/* What a solved bound's normal force, or its friction, has left to its bound, less the acceleration that it has. */
+static inline double room_of(const active *a, int which) {
+  const block *k = a->block;
+  const problem *p = a->problem;
+  if (which == NORMAL) return *x_of(a) - *w_of(a);
+  return friction_bound(k, p->x) - tangential_norm(k, p->x) - tangential_norm(k, p->w);
+}
+
 int find_guards(tb_job *job, double t, int at_start, tb_guard *guards);
 
 /* Notes in the bounds which of the last guards were negative. */
 void mark_due(workspace *w);
+
+/* ---- horizon.c: for methods with TB_ADAPTS. Lengths are positive ---- */
+
+static inline bool chooses_pieces(const workspace *w) {
+  return w->context.locates && w->context.method_flags & TB_ADAPTS;
+}
+
+/* After the guards of a piece: whether it must be taken again shorter; and, if it is kept, what they foretell. */
+bool is_surprised(const workspace *w, double h);
+void watch_guards(const workspace *w, double h);
+double horizon(const workspace *w, double wanted);
 
 /* ---- projection.c ---- */
 
