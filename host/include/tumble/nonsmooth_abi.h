@@ -65,7 +65,7 @@ typedef struct tb_pair {
 
 /* Of a mode's two guards, at the end of the last piece of a step. It only sets the next one's length. */
 typedef struct {
-  float value[2], slope[2];
+  float value[2], slope[2], curvature[2];
   float largest;         /* of its forces so far, as an acceleration */
   float length, horizon; /* of that piece, and the most for the next */
   uint32_t samples;      /* that it has had, up to two */

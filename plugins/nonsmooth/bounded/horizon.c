@@ -20,6 +20,9 @@ static bool is_watched(const bound *b) { return b->kind == MOTOR || (b->kind <= 
  * pieces. Slips and motors follow the state, which the method resolves itself. */
 static const double RESOLVED = 0.2;
 
+/* Two oscillations may cancel in one piece's curvature. So a force keeps this share of the last that it had. */
+static const double FADING = 0.5;
+
 /* A piece is at most this many times as long as the last, unless something else cut that short. */
 static const double GROWTH = 4;
 
@@ -27,7 +30,7 @@ static double reach_of(const workspace *w, const bound *b, int which, double h) 
   tb_history *history = &b->mode->history;
   const bool is_force = b->kind != MOTOR && (which == NORMAL || !b->mode->sliding);
   const double value = b->room[which], slope = (value - history->value[which]) / h;
-  const double curvature = 2 * (slope - history->slope[which]) / (h + history->length);
+  double curvature = fabs(2 * (slope - history->slope[which]) / (h + history->length));
   history->value[which] = (float)value;
   history->slope[which] = (float)slope;
   if (history->samples < 2) return INFINITY;
@@ -38,8 +41,10 @@ static double reach_of(const workspace *w, const bound *b, int which, double h) 
     history->largest = fmaxf(history->largest, (float)fmax(value, b->next.acceleration));
     unseen = unseen / h + UNSEEN * history->largest;
     room = fmin(room, RESOLVED * history->largest);
+    curvature = fmax(curvature, FADING * history->curvature[which]);
+    history->curvature[which] = (float)fmin(curvature, FLT_MAX);
   }
-  return fmin((room + unseen) / fabs(slope), sqrt((room + unseen) / fabs(curvature)));
+  return fmin((room + unseen) / fabs(slope), sqrt((room + unseen) / curvature));
 }
 
 void watch_guards(const workspace *w, double h) {
@@ -57,7 +62,7 @@ void watch_guards(const workspace *w, double h) {
 
 /* A force that was steady allows any length. If it has then changed by this share of its size, and by far more than its
  * slope foretold, nothing is known of the way between. */
-static const double SURPRISING = 1e-3, FORETOLD = 100;
+static const double SURPRISING = 1e-4, FORETOLD = 100;
 
 bool is_surprised(const workspace *w, double h) {
   EACH_ACTIVE (a) {
