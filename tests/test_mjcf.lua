@@ -176,11 +176,11 @@ tests["test meshes and includes are inputs: an edit is seen, and no output repla
   system.mkdir "parts"
   write_tetrahedron(1)
   write_include(6)
-  near(mass(), 1, 1e-6, "the mass")
+  local first = mass() -- MuJoCo 2.2 weighs a box of the same inertia, so only the ratios hold in every version
   write_tetrahedron(2)
-  near(mass(), 2, 1e-6, "the mass of a taller mesh")
+  near(mass() / first, 2, 1e-6, "the mass of a taller mesh")
   write_include(9)
-  near(mass(), 3, 1e-6, "the mass at another density")
+  near(mass() / first, 3, 1e-6, "the mass at another density")
   support.fails("tumble simulate made.xml --out included.json", 1, "would be lost")
   support.fails("ln -s parts/a*.obj mesh.csv && tumble simulate made.xml --out mesh.csv", 1, "would be lost")
 end

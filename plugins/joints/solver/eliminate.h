@@ -176,6 +176,7 @@ TB_INLINE void rows_times_blocks(variant v, cursor at, uint32_t n, const couplin
   memset(k, 0, v.count * sizeof *k);
   for (size_t e = 0; e < at.f->ends; e++) {
     const bool own = end_body(v, at, e) == n;
+    /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): only a gear has more than two ends */
     if (!own && with[e].slot == UNCOUPLED) continue;
     const double *block =
         own ? body_at(at, n) + (size_t)INVERSE_INERTIA * TB_BLOCK : tb_at(at.w->couplings, with[e].slot) + at.lane;
@@ -252,6 +253,7 @@ TB_INLINE void factor_general(variant v, cursor at, metric by, bool selecting) {
     UP_TO (i, v.count)
       UP_TO (j, i + 1) s[i][j] = add_end_term(v, at, e, j, arm_at(v, at, e), spatial_of(of_end[e][i]), s[i][j]);
   }
+  /* NOLINTNEXTLINE(bugprone-branch-clone): narrow.c has one lane */
   if (selecting) select_in_lanes(at.rows, v.wide ? TB_LANES : 1, f->linear, v.count, s);
   UP_TO (i, v.count) decompose_row(v, at.rows, thresholds_at(at, by), i, s[i]);
 
