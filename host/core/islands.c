@@ -4,8 +4,9 @@
 #include "core/joints.h"
 #include "core/packing.h"
 
-/* Bodies in a batch. Uncoupled ones are stepped in registers, so their batches only share out the work. */
-enum { UNCOUPLED_BATCH = 512, COUPLED_BATCH = 32, LARGEST_TILED_ISLAND = 64 };
+/* Bodies in a batch. Uncoupled ones are stepped in registers, so their batches only share out the work. Points of
+ * contact take much memory, and with more bodies they would outgrow the nearest cache. */
+enum { UNCOUPLED_BATCH = 512, COUPLED_BATCH = 32, BOUNDED_BATCH = TB_BLOCK, LARGEST_TILED_ISLAND = 64 };
 
 static void raise_loading(tb_island *island, tb_loading loading) {
   if (loading > island->loading) island->loading = loading;
@@ -94,7 +95,8 @@ static bool steps_alone(const tb_packing *p, const tb_island *island) {
 /* The batch that takes the next `bodies`; NULL if there is no memory. */
 static tb_batch *batch_for(tb_packing *p, const tb_island *island, size_t bodies, bool tiled) {
   tb_layout *layout = &p->layout;
-  const size_t count = layout->batch_count, room = island->loading < TB_VARYING_LOADS ? UNCOUPLED_BATCH : COUPLED_BATCH;
+  const size_t count = layout->batch_count, coupled_room = island->bounded ? BOUNDED_BATCH : COUPLED_BATCH;
+  const size_t room = island->loading < TB_VARYING_LOADS ? UNCOUPLED_BATCH : coupled_room;
   tb_batch *last = count ? &layout->batches[count - 1] : NULL;
   const bool alike = last && last->sort == sort_of(island) && !steps_alone(p, island);
   if (alike && last->count + bodies <= room && !(tiled && last->count % TB_BLOCK)) return last;

@@ -68,6 +68,7 @@ static double first_dip(const bracket *b, trial low, trial high) {
   const double time = (high.at - low.at) * b->h;
   double x = NAN;
   for (size_t k = 0; k < b->count; k++) {
+    if (isnan(high.guards[k].rate) && high.guards[k].bend == 0) continue;
     /* One that bends, and is on zero at `high`, may have been below it before. */
     if (high.guards[k].value < (high.guards[k].bend > 0 ? -high.guards[k].noise : 0)) continue;
     const double own =
