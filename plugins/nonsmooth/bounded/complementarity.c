@@ -8,6 +8,7 @@
  * rho makes one easy, and a small one makes it nearly the real one. Rockafellar, SIAM J. Control Optim. 14, 1976. */
 #include <float.h>
 #include <string.h>
+#include <tumble/lanes.h>
 
 #include "problem.h"
 
@@ -23,9 +24,6 @@ static const double LEEWAY = 1e4;
 enum { PATIENCE = 6 };
 
 enum { NEWTON_STEPS = 12, HALVINGS = 8 };
-
-/* The equations are compiled twice: with their derivative, and without. */
-#define INLINE static inline __attribute__((always_inline))
 
 typedef struct {
   const problem *p;
@@ -48,7 +46,7 @@ static inline double scaled_w(const proximal *at, size_t i) {
 }
 
 /* Returns the normal force that P gives. */
-INLINE double normal_equation(const proximal *at, const block *k) {
+TB_INLINE double normal_equation(const proximal *at, const block *k) {
   const double x = at->p->x[k->row], w = scaled_w(at, k->row);
   const bool closed = k->normal == HELD || (k->normal == BOUNDED && x - w > 0);
   at->f[k->row] = closed ? w : x;
@@ -57,14 +55,14 @@ INLINE double normal_equation(const proximal *at, const block *k) {
 }
 
 /* A joint's friction, whose P clamps to an interval. */
-INLINE void interval_equation(const proximal *at, const block *k) {
+TB_INLINE void interval_equation(const proximal *at, const block *k) {
   const double x = at->p->x[k->row], w = scaled_w(at, k->row), z = k->tangential == SLIDING ? -k->direction[0] : x - w;
   const bool stuck = k->tangential == HELD || (k->tangential == BOUNDED && fabs(z) < k->friction);
   at->f[k->row] = stuck ? w : x - (k->tangential == UNLOADED ? 0 : copysign(k->friction, z));
   add_derivative(at, k->row, 0, !stuck, stuck);
 }
 
-INLINE void tangential_equations(const proximal *at, const block *k, double normal_force) {
+TB_INLINE void tangential_equations(const proximal *at, const block *k, double normal_force) {
   const size_t first = k->row + 1;
   const double *x = at->p->x + first;
   const double radius = k->tangential == UNLOADED ? 0 : k->friction * normal_force;
@@ -92,7 +90,8 @@ INLINE void tangential_equations(const proximal *at, const block *k, double norm
   }
 }
 
-INLINE double evaluate(const proximal *at) {
+/* It is compiled twice: with the derivative, and without. */
+TB_INLINE double evaluate(const proximal *at) {
   const problem *p = at->p;
   if (at->rows) memset(at->rows, 0, p->size * sizeof *at->rows);
   for (const block *k = p->blocks; k < p->blocks + p->count; k++) {

@@ -252,7 +252,7 @@ static void read_accelerations_of(const workspace *w, const active *a) {
 
 static void measure_joints(tb_job *job, double t) {
   const workspace *w = workspace_of(job);
-  w->context.joints->value_rows(job, w->values);
+  w->context.joints->values(job, w->values);
   EACH_JOINT_BOUND (b) {
     tb_joint_state *joint = joint_of(w, b);
     joint->value = w->values[b->subject.number].value;

@@ -234,6 +234,12 @@ end
 ---@return boolean ambiguous whether the laws of contact allow more than one true motion
 function marks.ambiguous(study) return marks.notice(study, "simultaneous") or marks.notice(study, "indeterminate") end
 
+---@param study tumble.Judged one that is not trusted
+---@return string cause to follow "the reference"
+function marks.why_untrusted(study)
+  return marks.ambiguous(study) and "is one of several possible motions" or "has itself lost the motion"
+end
+
 local NOTICES = {
   gains_energy = "The impact of NAME at t = TIME gains energy, as Newton's law allows off centre with friction.",
   simultaneous = "The true motion has no single answer from t = TIME on: an impact meets NAME and others at once, and "

@@ -108,9 +108,7 @@ function views.judged(result, quantity)
   local reference = result.reference
   local error = reference.error[quantity] or 0
   local quality = ("is good to %s in %s"):format(error == 0 and "0" or words.size(error), words.name(quantity))
-  if not marks.trusted(result) then
-    quality = marks.ambiguous(result) and "is one of several possible motions" or "has itself lost the motion"
-  end
+  if not marks.trusted(result) then quality = marks.why_untrusted(result) end
   return ("Errors are %s, against %s, which %s.%s"):format(
     result.over == "path" and "the largest on the way" or "those at the end",
     reference.kind == "exact" and "the exact motion" or ("%d steps of %s"):format(reference.steps, reference.method),

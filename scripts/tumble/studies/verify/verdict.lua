@@ -66,7 +66,7 @@ return function(result, quantity)
     if log.incomplete then say("%s %s, so its errors are those of a part of the run.", log.file, log.incomplete) end
   end
   if not marks.trusted(result) then
-    local cause = marks.ambiguous(result) and "is one of several possible motions" or "has itself lost the motion"
+    local cause = marks.why_untrusted(result)
     say("The reference %s, so these errors can't be trusted; try a shorter --duration.", cause)
     return sentences
   end
